@@ -1,0 +1,1 @@
+export const main = (_distDir: string): void => {};
