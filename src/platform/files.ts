@@ -1,0 +1,52 @@
+import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { pid } from "node:process";
+import * as Effect from "effect/Effect";
+import { messageOf, ZiError } from "../protocol/errors.ts";
+import { realPath } from "./paths.ts";
+
+export const errnoOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
+
+/** "permission denied" out of "EACCES: permission denied, open '/x'". */
+export const describeFileError = (error: unknown): string =>
+  /^E[A-Z]+: ([^,]+),/.exec(messageOf(error))?.[1] ?? messageOf(error);
+
+/** Runs synchronous file work. `action` completes "Cannot ...", as in `read /a/b`. */
+export const tryFile = <A>(action: string, work: () => A): Effect.Effect<A, ZiError> =>
+  Effect.try({
+    try: work,
+    catch: (error) =>
+      error instanceof ZiError
+        ? error
+        : new ZiError({ code: "file_error", message: `Cannot ${action}: ${describeFileError(error)}.` }),
+  });
+
+/** A regular file's bytes, or nothing when there is no such file. A pipe or device would block, so it is refused. */
+export const readOptionalFile = (path: string, maxBytes: number): Effect.Effect<Buffer | undefined, ZiError> =>
+  tryFile(`read ${path}`, () => {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) return undefined;
+    if (!stats.isFile()) throw new Error("it is not a regular file");
+    if (stats.size > maxBytes) {
+      const message = `${path} has ${stats.size} bytes, over the limit of ${maxBytes}. Make it smaller.`;
+      throw new ZiError({ code: "input_too_large", message });
+    }
+    return readFileSync(path);
+  });
+
+export const makePrivateDirSync = (path: string): void => void mkdirSync(path, { recursive: true, mode: 0o700 });
+
+/** Replaces a file that zi stores, by rename, so that readers see the old or the new. A link to it stays a link. */
+export const replaceFileSync = (path: string, data: string | Uint8Array, mode = 0o600): void => {
+  const target = realPath(path);
+  const draft = `${target}.${pid}.tmp`;
+  makePrivateDirSync(dirname(target));
+  try {
+    writeFileSync(draft, data, { mode: 0o600, flush: true });
+    chmodSync(draft, mode);
+    renameSync(draft, target);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+};

@@ -1,0 +1,40 @@
+import { statSync } from "node:fs";
+import * as Effect from "effect/Effect";
+import type * as Schema from "effect/Schema";
+import { applyEdits, modify } from "jsonc-parser";
+import type { ZiError } from "../protocol/errors.ts";
+import { readOptionalFile, replaceFileSync, tryFile } from "./files.ts";
+import { jsonFileByteLimit, parseJsonText } from "./json-file.ts";
+import { withLock } from "./lock.ts";
+import { decodeText } from "./text.ts";
+
+export interface JsonEdit {
+  readonly location: ReadonlyArray<string | number>;
+  /** `undefined` removes the key. */
+  readonly value: unknown;
+}
+
+/**
+ * Changes a shared JSON file under its lock, keeping comments and layout. `edits` sees the content as it is then
+ * (`{}` for a new file). A file that does not parse is never overwritten.
+ */
+export const editJsonFile = <A, I>(
+  path: string,
+  schema: Schema.Schema<A, I>,
+  edits: (current: A) => ReadonlyArray<JsonEdit>,
+): Effect.Effect<void, ZiError> =>
+  withLock(
+    path,
+    Effect.gen(function* () {
+      const bytes = yield* readOptionalFile(path, jsonFileByteLimit);
+      const text = bytes ? decodeText(bytes) : "{}\n";
+      const formattingOptions = { insertSpaces: !/^\t/m.test(text), tabSize: /^ +(?=")/m.exec(text)?.[0].length ?? 2 };
+      const next = edits(yield* parseJsonText(path, text, schema)).reduce(
+        (edited, { location, value }) =>
+          applyEdits(edited, modify(edited, [...location], value, { formattingOptions })),
+        text,
+      );
+      yield* parseJsonText(path, next, schema);
+      yield* tryFile(`write ${path}`, () => replaceFileSync(path, next, bytes && statSync(path).mode & 0o777));
+    }),
+  );

@@ -1,0 +1,43 @@
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
+
+/** Resolves a path as a person typed it, where a leading `~` is the home directory. */
+export const resolveUserPath = (path: string, from: { readonly cwd: string; readonly home: string }): string =>
+  path === "~" || path.startsWith("~/") ? join(from.home, path.slice(1)) : resolve(from.cwd, path);
+
+/** Where a write to this absolute path would land: links resolved, dangling ones too, and the missing rest kept. */
+export const realPath = (path: string): string => {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+    const parent = realPath(dirname(path));
+    const located = join(parent, basename(path));
+    if (!lstatSync(located, { throwIfNoEntry: false })?.isSymbolicLink()) return located;
+    const target = readlinkSync(located);
+    // Not join(): it would fold `..` before the links in front of it are followed.
+    return realPath(isAbsolute(target) ? target : `${parent}${sep}${target}`);
+  }
+};
+
+/** True for the folder itself too. Both paths must be absolute and normalised. */
+export const isInside = (folder: string, path: string): boolean =>
+  path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+
+/** The folder and each one above it, nearest first. */
+export const ancestors = (folder: string): ReadonlyArray<string> =>
+  dirname(folder) === folder ? [folder] : [folder, ...ancestors(dirname(folder))];
+
+export const findRepositoryRoot = (folder: string): string | undefined =>
+  ancestors(folder).find((candidate) => existsSync(join(candidate, ".git")));
+
+/** A readable file name that stands for a path: the end of it, and a hash (FNV-1a, which needs no crypto module). */
+export const nameForPath = (path: string): string => {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of Buffer.from(path)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  const slug = basename(path)
+    .replace(/[^\w.]+/g, "-")
+    .replace(/^[-.]+|-+$/g, "")
+    .slice(0, 40);
+  return `${slug || "dir"}-${hash.toString(16).padStart(16, "0")}`;
+};

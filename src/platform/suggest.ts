@@ -1,0 +1,19 @@
+import { distance } from "fastest-levenshtein";
+
+/** The candidates that `name` may have meant, best first. */
+export const closest = (name: string, candidates: Iterable<string>, count = 3): ReadonlyArray<string> => {
+  const wanted = name.toLowerCase().slice(0, 200);
+  const score = (candidate: string) => Math.min(distance(wanted, candidate), candidate.includes(wanted) ? 1 : Infinity);
+  return [...candidates]
+    .map((candidate) => ({ candidate, score: score(candidate.toLowerCase()) }))
+    .filter(({ score }) => score <= Math.max(2, wanted.length / 3))
+    .sort((a, b) => a.score - b.score)
+    .slice(0, count)
+    .map(({ candidate }) => candidate);
+};
+
+/** ` Did you mean X?`, or nothing when no candidate is close. */
+export const didYouMean = (name: string, candidates: Iterable<string>, count = 1): string => {
+  const matches = closest(name, candidates, count);
+  return matches.length > 0 ? ` Did you mean ${matches.join(" or ")}?` : "";
+};

@@ -1,0 +1,30 @@
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+
+/** Text as people save it: UTF-8, or whatever a byte order mark says. */
+export const decodeText = (bytes: Uint8Array): string => legacyHookDecode(bytes, "utf-8");
+
+/** The start of a text, within `maxBytes` of UTF-8 and cut between characters. */
+export const headBytes = (text: string, maxBytes: number): string =>
+  text.length * 3 <= maxBytes ? text : text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(maxBytes)).read);
+
+/** The end of a text, within `maxBytes` of UTF-8 and cut between characters. */
+export const tailBytes = (text: string, maxBytes: number): string => {
+  const bytes = Buffer.from(text.slice(Math.max(0, text.length - maxBytes - 1)));
+  let start = Math.max(0, bytes.length - maxBytes);
+  while (((bytes[start] ?? 0) & 0xc0) === 0x80) start++;
+  return bytes.toString("utf8", start);
+};
+
+/** The text on one line of at most `maxLength` code points. */
+export const oneLine = (text: string, maxLength: number): string => {
+  const characters = [
+    ...text
+      .trimStart()
+      .slice(0, maxLength * 8)
+      .replace(/\s+/g, " ")
+      .trimEnd(),
+  ];
+  return characters.length > maxLength ? `${characters.slice(0, maxLength - 1).join("")}…` : characters.join("");
+};
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,0 +1,64 @@
+import type { ErrorInfo } from "./error-codes.ts";
+import type { InputBlock, Message, ToolDetails } from "./messages.ts";
+import type { ModelDescriptor, ThinkingLevel } from "./models.ts";
+import type { RunResult } from "./result.ts";
+
+/** The first line of a journal and of JSON mode. */
+export interface SessionHeader {
+  readonly type: "session";
+  readonly version: 1;
+  readonly id: string;
+  readonly timestamp: string;
+  readonly cwd: string;
+}
+
+export interface Delta {
+  readonly type: "text_delta" | "thinking_delta" | "toolcall_delta";
+  readonly contentIndex: number;
+  readonly delta: string;
+}
+
+export interface QueuedInput {
+  readonly text: string;
+  readonly delivery: "steer" | "follow_up";
+}
+
+interface ToolEvent {
+  readonly toolCallId: string;
+  readonly toolName: string;
+}
+
+export type AgentEvent =
+  | { readonly type: "agent_start" }
+  | { readonly type: "agent_end" }
+  | { readonly type: "turn_start" }
+  | { readonly type: "turn_end" }
+  | { readonly type: "message_start"; readonly role: Message["role"] }
+  | { readonly type: "message_update"; readonly assistantMessageEvent: Delta }
+  | { readonly type: "message_end"; readonly message: Message }
+  | (ToolEvent & { readonly type: "tool_execution_start"; readonly args: Readonly<Record<string, unknown>> })
+  | (ToolEvent & { readonly type: "tool_execution_update"; readonly delta: string })
+  | (ToolEvent & {
+      readonly type: "tool_execution_end";
+      readonly result: { readonly content: ReadonlyArray<InputBlock>; readonly details?: ToolDetails };
+      readonly isError: boolean;
+    })
+  | { readonly type: "queue_update"; readonly queuedInputs: ReadonlyArray<QueuedInput> }
+  | { readonly type: "compaction_start"; readonly reason: "threshold" | "overflow" | "manual" }
+  | {
+      readonly type: "compaction_end";
+      readonly tokensBefore: number;
+      readonly tokensAfter: number;
+      readonly error?: ErrorInfo;
+    }
+  | {
+      readonly type: "auto_retry_start";
+      readonly attempt: number;
+      readonly maxAttempts: number;
+      readonly delayMs: number;
+      readonly error: ErrorInfo;
+    }
+  | { readonly type: "auto_retry_end"; readonly attempt: number; readonly success: boolean }
+  | { readonly type: "model_changed"; readonly model: ModelDescriptor }
+  | { readonly type: "thinking_level_changed"; readonly level: ThinkingLevel }
+  | { readonly type: "agent_settled"; readonly result: RunResult };

@@ -1,0 +1,71 @@
+import * as Schema from "effect/Schema";
+import type * as E from "../events.ts";
+import type * as S from "../state.ts";
+import { InputBlock, JsonObject, Message, ToolDetails } from "./messages.ts";
+import { ModelDescriptor, ThinkingLevel } from "./models.ts";
+import { ErrorInfo, RunResult } from "./result.ts";
+
+const event = <Type extends string, Fields extends Schema.Struct.Fields>(type: Type, fields: Fields) =>
+  Schema.Struct({ type: Schema.Literal(type), ...fields });
+
+const toolCall = { toolCallId: Schema.String, toolName: Schema.String };
+const queuedInputs = Schema.Array(
+  Schema.Struct({ text: Schema.String, delivery: Schema.Literal("steer", "follow_up") }),
+);
+
+export const SessionHeader: Schema.Schema<E.SessionHeader> = event("session", {
+  version: Schema.Literal(1),
+  id: Schema.String,
+  timestamp: Schema.String,
+  cwd: Schema.String,
+});
+
+export const AgentEvent: Schema.Schema<E.AgentEvent> = Schema.Union(
+  event("agent_start", {}),
+  event("agent_end", {}),
+  event("turn_start", {}),
+  event("turn_end", {}),
+  event("message_start", { role: Schema.Literal("user", "assistant", "toolResult") }),
+  event("message_update", {
+    assistantMessageEvent: Schema.Struct({
+      type: Schema.Literal("text_delta", "thinking_delta", "toolcall_delta"),
+      contentIndex: Schema.Number,
+      delta: Schema.String,
+    }),
+  }),
+  event("message_end", { message: Message }),
+  event("tool_execution_start", { ...toolCall, args: JsonObject }),
+  event("tool_execution_update", { ...toolCall, delta: Schema.String }),
+  event("tool_execution_end", {
+    ...toolCall,
+    result: Schema.Struct({ content: Schema.Array(InputBlock), details: Schema.optional(ToolDetails) }),
+    isError: Schema.Boolean,
+  }),
+  event("queue_update", { queuedInputs }),
+  event("compaction_start", { reason: Schema.Literal("threshold", "overflow", "manual") }),
+  event("compaction_end", {
+    tokensBefore: Schema.Number,
+    tokensAfter: Schema.Number,
+    error: Schema.optional(ErrorInfo),
+  }),
+  event("auto_retry_start", {
+    attempt: Schema.Number,
+    maxAttempts: Schema.Number,
+    delayMs: Schema.Number,
+    error: ErrorInfo,
+  }),
+  event("auto_retry_end", { attempt: Schema.Number, success: Schema.Boolean }),
+  event("model_changed", { model: ModelDescriptor }),
+  event("thinking_level_changed", { level: ThinkingLevel }),
+  event("agent_settled", { result: RunResult }),
+).annotations({ identifier: "AgentEvent" });
+
+export const SessionState: Schema.Schema<S.SessionState> = Schema.Struct({
+  sessionId: Schema.String,
+  activity: Schema.Struct({ type: Schema.Literal("idle", "working", "compacting") }),
+  model: Schema.NullOr(ModelDescriptor),
+  thinkingLevel: ThinkingLevel,
+  queuedInputs,
+  messageCount: Schema.Number,
+  contextUsage: Schema.Struct({ tokens: Schema.Number, contextWindow: Schema.Number }),
+});

@@ -1,0 +1,42 @@
+import * as Schema from "effect/Schema";
+import type * as E from "../error-codes.ts";
+import type * as R from "../result.ts";
+import { JsonObject, Usage } from "./messages.ts";
+
+export const ErrorCategory: Schema.Schema<E.ErrorCategory> = Schema.Literal(
+  "execution",
+  "usage",
+  "environment",
+  "dependency",
+  "confirmation",
+);
+
+export const ErrorInfo: Schema.Schema<E.ErrorInfo> = Schema.Struct({
+  code: Schema.String,
+  category: ErrorCategory,
+  message: Schema.String,
+  retryable: Schema.Boolean,
+});
+
+export const FileChange: Schema.Schema<R.FileChange> = Schema.Struct({
+  path: Schema.String,
+  status: Schema.Literal("added", "modified", "deleted"),
+});
+
+export const RunResult: Schema.Schema<R.RunResult> = Schema.Struct({
+  type: Schema.Literal("result"),
+  success: Schema.Boolean,
+  exitCode: Schema.Number,
+  sessionId: Schema.String,
+  text: Schema.String,
+  output: Schema.optional(Schema.Unknown),
+  turns: Schema.Number,
+  usage: Usage,
+  changes: Schema.Array(FileChange),
+  undoable: Schema.Boolean,
+  denied: Schema.Array(
+    Schema.Struct({ toolName: Schema.String, args: JsonObject, reason: Schema.String, allowWith: Schema.String }),
+  ),
+  planId: Schema.optional(Schema.String),
+  error: Schema.optional(ErrorInfo),
+}).annotations({ identifier: "RunResult" });

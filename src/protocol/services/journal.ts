@@ -1,0 +1,36 @@
+import * as Context from "effect/Context";
+import type * as Effect from "effect/Effect";
+import type { ZiError } from "../errors.ts";
+import type { SessionHeader } from "../events.ts";
+import type { Message } from "../messages.ts";
+import type { ThinkingLevel } from "../models.ts";
+
+export interface Selection {
+  readonly model: string;
+  readonly thinking: ThinkingLevel;
+}
+
+/** One conversation. Every change is on disk, for a stored session, before its effect ends. */
+export interface Journal {
+  readonly header: SessionHeader;
+  /** Absent with `--no-session`. */
+  readonly path: string | undefined;
+  /** The live context: the latest summary and what followed it. */
+  readonly messages: () => ReadonlyArray<Message>;
+  readonly append: (message: Message, receipts?: ReadonlyArray<string>) => Effect.Effect<void, ZiError>;
+  /** Replaces the live context with a summary followed by `keep`, which are messages from it. */
+  readonly compact: (summary: string, keep: ReadonlyArray<Message>) => Effect.Effect<void, ZiError>;
+  /** Replaces the images in the live context with a note. */
+  readonly dropImages: (note: string) => Effect.Effect<void, ZiError>;
+  readonly hasReceipt: (receipt: string) => boolean;
+  readonly selection: () => Selection | undefined;
+  readonly select: (selection: Selection) => Effect.Effect<void, ZiError>;
+  /** Stores JSON for an integration. With `replace`, only the latest entry of that kind is kept in memory. */
+  readonly appendCustom: (
+    kind: string,
+    data: unknown,
+    options?: { readonly replace: boolean },
+  ) => Effect.Effect<void, ZiError>;
+  readonly customEntries: () => ReadonlyArray<{ readonly kind: string; readonly data: unknown }>;
+}
+export const Journal: Context.Tag<Journal, Journal> = Context.GenericTag("zi/Journal");
