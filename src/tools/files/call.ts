@@ -1,0 +1,37 @@
+import * as Effect from "effect/Effect";
+import { describeFileError } from "../../platform/files.ts";
+import { ToolError } from "../../protocol/errors.ts";
+import type { Access } from "../../protocol/services/access.ts";
+import type { Children } from "../../protocol/services/children.ts";
+import type { Locations } from "../../protocol/services/locations.ts";
+import type { Secrets } from "../../protocol/services/providers.ts";
+import type { ToolOutput } from "../../protocol/services/tools.ts";
+import type { Staging } from "../../protocol/services/workspace.ts";
+
+export interface FileServices {
+  readonly locations: Locations;
+  readonly access: Access;
+  readonly secrets: Secrets;
+  readonly children: Children;
+  readonly staging: Staging | undefined;
+  /** By real path, the fingerprint of the content that the model last read or wrote. */
+  readonly seen: Map<string, string>;
+}
+
+export interface FileCall extends FileServices {
+  /** The real path that the gate admitted. */
+  readonly path: string;
+  /** The path as the model wrote it, for messages. */
+  readonly name: string;
+  readonly fromCell: boolean;
+}
+
+export type FileTool<Args> = (args: Args, call: FileCall) => Effect.Effect<ToolOutput, ToolError>;
+
+/** `action` completes "Cannot ...", as in `read a.txt`. */
+export const cannot = (action: string, cause: unknown): ToolError =>
+  new ToolError({ message: `Cannot ${action}: ${describeFileError(cause).replace(/(?<![.?])$/, ".")}` });
+
+/** Runs synchronous file work, and tells the model why it failed. */
+export const attempt = <A>(action: string, work: () => A): Effect.Effect<A, ToolError> =>
+  Effect.try({ try: work, catch: (error) => cannot(action, error) });

@@ -1,0 +1,117 @@
+import * as Effect from "effect/Effect";
+import * as Option from "effect/Option";
+import * as Schema from "effect/Schema";
+import { load } from "../../platform/lazy.ts";
+import { realPath, resolveUserPath } from "../../platform/paths.ts";
+import type { ToolError } from "../../protocol/errors.ts";
+import { Access } from "../../protocol/services/access.ts";
+import { Children } from "../../protocol/services/children.ts";
+import { Locations } from "../../protocol/services/locations.ts";
+import { Host } from "../../protocol/services/process.ts";
+import { Secrets } from "../../protocol/services/providers.ts";
+import type { Tool } from "../../protocol/services/tools.ts";
+import { Staging } from "../../protocol/services/workspace.ts";
+import { defineTool } from "../define.ts";
+import { attempt, type FileServices, type FileTool } from "./call.ts";
+
+// Only these definitions load at start-up. Each tool's own file loads on its first call.
+
+interface Definition<Args> {
+  readonly name: string;
+  readonly description: string;
+  readonly need: "read" | "write";
+  readonly returns?: string;
+  readonly parameters: Schema.Schema<Args>;
+  readonly implementation: () => Promise<{ readonly run: FileTool<Args> }>;
+}
+
+const positive = Schema.Number.pipe(
+  Schema.filter((value) => (Number.isInteger(value) && value > 0) || "must be a whole number from 1", {
+    jsonSchema: { type: "integer" },
+  }),
+);
+
+const toolsFor = (services: FileServices, home: string): ReadonlyArray<Tool> => {
+  const locate = (path: string): Effect.Effect<string, ToolError> =>
+    attempt(`find ${path}`, () => realPath(resolveUserPath(path, { cwd: services.locations.cwd, home })));
+
+  const define = <Args extends { readonly path?: string }>({ need, implementation, ...spec }: Definition<Args>) => {
+    let loaded: ReturnType<typeof implementation> | undefined;
+    return defineTool({
+      ...spec,
+      readOnly: need === "read",
+      prepare: (args) =>
+        Effect.map(locate(args.path ?? "."), (path) => ({
+          need: { kind: need, path },
+          run: ({ fromCell }) =>
+            Effect.flatMap(
+              load(() => (loaded ??= implementation())),
+              ({ run }) => run(args, { ...services, path, name: args.path || ".", fromCell }),
+            ),
+        })),
+    });
+  };
+  const path = Schema.String;
+  const optionalText = Schema.optional(Schema.String);
+
+  return [
+    define({
+      name: "read",
+      description: "Read a text file or an image. offset (from 1) and limit count lines.",
+      need: "read",
+      parameters: Schema.Struct({ path, offset: Schema.optional(positive), limit: Schema.optional(positive) }),
+      implementation: () => import("./read.ts"),
+    }),
+    define({
+      name: "write",
+      description: "Create a file and its folders, or replace a file that you have read.",
+      need: "write",
+      parameters: Schema.Struct({ path, content: Schema.String }),
+      implementation: () => import("./write.ts"),
+    }),
+    define({
+      name: "edit",
+      description:
+        "Replace exact text in a file. Each oldText must occur once in the original. All edits apply or none.",
+      need: "write",
+      parameters: Schema.Struct({
+        path,
+        edits: Schema.Array(Schema.Struct({ oldText: Schema.String, newText: Schema.String })),
+      }),
+      implementation: () => import("./edit.ts"),
+    }),
+    define({
+      name: "grep",
+      description: "Search file contents by regex; (?i) ignores case. Skips git-ignored files.",
+      need: "read",
+      returns: "{path: string, line: number, text: string}[]",
+      parameters: Schema.Struct({ pattern: Schema.String, path: optionalText, glob: optionalText }),
+      implementation: () => import("./grep.ts"),
+    }),
+    define({
+      name: "find",
+      description: "List files by glob, such as *.ts or src/**. Skips git-ignored files.",
+      need: "read",
+      returns: "string[]",
+      parameters: Schema.Struct({ pattern: Schema.String, path: optionalText }),
+      implementation: () => import("./find.ts"),
+    }),
+  ];
+};
+
+/** `read`, `write`, `edit`, `grep` and `find`. They stage their changes when a `Staging` service is present. */
+export const fileTools: Effect.Effect<
+  ReadonlyArray<Tool>,
+  never,
+  Host | Locations | Access | Secrets | Children
+> = Effect.gen(function* () {
+  const services: FileServices = {
+    locations: yield* Locations,
+    access: yield* Access,
+    secrets: yield* Secrets,
+    children: yield* Children,
+    staging: Option.getOrUndefined(yield* Effect.serviceOption(Staging)),
+    seen: new Map(),
+  };
+  return toolsFor(services, (yield* Host).home);
+});
