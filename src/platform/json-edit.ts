@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import * as Effect from "effect/Effect";
 import type * as Schema from "effect/Schema";
-import { applyEdits, modify } from "jsonc-parser";
 import type { ZiError } from "../protocol/errors.ts";
 import { readOptionalFile, replaceFileSync, tryFile } from "./files.ts";
 import { jsonFileByteLimit, parseJsonText } from "./json-file.ts";
+import { spliceJson } from "./json-splice.ts";
 import { withLock } from "./lock.ts";
 import { decodeText } from "./text.ts";
 
@@ -28,12 +28,11 @@ export const editJsonFile = <A, I>(
     Effect.gen(function* () {
       const bytes = yield* readOptionalFile(path, jsonFileByteLimit);
       const text = bytes ? decodeText(bytes) : "{}\n";
-      const formattingOptions = { insertSpaces: !/^\t/m.test(text), tabSize: /^ +(?=")/m.exec(text)?.[0].length ?? 2 };
       const next = edits(yield* parseJsonText(path, text, schema)).reduce(
-        (edited, { location, value }) =>
-          applyEdits(edited, modify(edited, [...location], value, { formattingOptions })),
+        (edited, { location, value }) => spliceJson(edited, location, value),
         text,
       );
+      if (next === text) return;
       yield* parseJsonText(path, next, schema);
       yield* tryFile(`write ${path}`, () => replaceFileSync(path, next, bytes && statSync(path).mode & 0o777));
     }),
