@@ -1,0 +1,240 @@
+import { dirname, join } from "node:path";
+import * as Effect from "effect/Effect";
+import * as Either from "effect/Either";
+import * as ParseResult from "effect/ParseResult";
+import * as Schema from "effect/Schema";
+import { tryFile } from "../platform/files.ts";
+import { describeIssue, parseJsonText } from "../platform/json-file.ts";
+import { isInside, realPath, resolveUserPath } from "../platform/paths.ts";
+import { didYouMean } from "../platform/suggest.ts";
+import { ZiError } from "../protocol/errors.ts";
+import type { Operation } from "../protocol/operation.ts";
+import { Locations } from "../protocol/services/locations.ts";
+import { Host } from "../protocol/services/process.ts";
+import { defaultSettings } from "../protocol/services/settings.ts";
+import { userSettingsFile } from "../resources/settings.ts";
+import { editSettings } from "../resources/settings-edit.ts";
+import {
+  isWider,
+  mergeSettings,
+  type Overrides,
+  pathKeys,
+  projectObjection,
+  readLayers,
+  readOverrides,
+} from "../resources/settings-files.ts";
+import {
+  isSettingKey,
+  type SettingKey,
+  SettingsFile,
+  settingDefinitions,
+  settingKeys,
+} from "../resources/settings-schema.ts";
+import { admitted, inspectProject } from "../resources/trust.ts";
+import { readVersionedFile } from "../resources/versioned-file.ts";
+import { trustStatus } from "./trust.ts";
+
+/** `null` stands for no value. */
+export type SettingValue = string | number | boolean | ReadonlyArray<string> | null;
+
+export interface ConfigEntry {
+  readonly key: string;
+  readonly value: SettingValue;
+  readonly source: "default" | "user" | "project";
+  readonly description: string;
+}
+
+export interface ConfigList {
+  /** The files that the values come from, whether or not they exist. */
+  readonly files: ReadonlyArray<string>;
+  readonly settings: ReadonlyArray<ConfigEntry>;
+}
+
+export interface ConfigChange {
+  readonly key: string;
+  readonly value: SettingValue;
+  readonly previous: SettingValue;
+  readonly file: string;
+  /** False for the file of a project that is not trusted. */
+  readonly inEffect: boolean;
+}
+
+/** `project` is `--project`. */
+export interface ConfigScope {
+  readonly project?: boolean;
+}
+
+const SettingValue = Schema.Union(
+  Schema.String,
+  Schema.Number,
+  Schema.Boolean,
+  Schema.Array(Schema.String),
+  Schema.Null,
+);
+
+export const ConfigEntry: Schema.Schema<ConfigEntry> = Schema.Struct({
+  key: Schema.String,
+  value: SettingValue,
+  source: Schema.Literal("default", "user", "project"),
+  description: Schema.String,
+});
+
+export const ConfigList: Schema.Schema<ConfigList> = Schema.Struct({
+  files: Schema.Array(Schema.String),
+  settings: Schema.Array(ConfigEntry),
+});
+
+export const ConfigChange: Schema.Schema<ConfigChange> = Schema.Struct({
+  key: Schema.String,
+  value: SettingValue,
+  previous: SettingValue,
+  file: Schema.String,
+  inEffect: Schema.Boolean.annotations({ description: "False for the file of a project that is not trusted." }),
+});
+
+type ConfigEffect<A> = Effect.Effect<A, ZiError, Host | Locations>;
+
+const usageError = (message: string) => new ZiError({ code: "invalid_usage", message });
+
+const unknownKey = (key: string) =>
+  new ZiError({
+    code: "not_found",
+    message: `There is no setting "${key}".${didYouMean(key, settingKeys)}`,
+    nextActions: [{ command: "zi config list", reason: "List every setting." }],
+  });
+
+const userFile = Effect.map(Locations, ({ agentDir }) => userSettingsFile(agentDir));
+
+const projectFile: ConfigEffect<string> = Effect.gen(function* () {
+  const { root, configDir } = yield* inspectProject(yield* Locations);
+  if (!configDir)
+    return yield* usageError(`${root} holds your own zi folder and is not a project. Leave out --project.`);
+  const file = join(configDir, "settings.json");
+  // The project may be untrusted, and a link there must not turn a change to it into a change to another file.
+  const target = yield* tryFile(`find ${file}`, () => realPath(file));
+  if (!isInside(root, target)) return yield* usageError(`${file} links out of the project. Edit ${target} yourself.`);
+  return file;
+});
+
+const entry = (key: SettingKey, values: Overrides, source: ConfigEntry["source"]): ConfigEntry => ({
+  key,
+  value: values[key] ?? null,
+  source,
+  description: settingDefinitions[key].description,
+});
+
+/** Every setting as a run here would have it or, with `project`, what the project's file sets, trusted or not. */
+export const listConfig = (scope: ConfigScope = {}): ConfigEffect<ConfigList> =>
+  Effect.gen(function* () {
+    if (scope.project) {
+      const file = yield* projectFile;
+      const values = yield* readOverrides(file, yield* readOverrides(yield* userFile));
+      const settings = settingKeys.filter((key) => key in values).map((key) => entry(key, values, "project"));
+      return { files: [file], settings };
+    }
+    const files = [yield* userFile, ...admitted(yield* trustStatus(), "settings.json")] as const;
+    const { user, project } = yield* readLayers(files[0], files[1]);
+    const merged = mergeSettings(user, project);
+    const sourceOf = (key: SettingKey) => (key in project ? "project" : key in user ? "user" : "default");
+    return { files, settings: settingKeys.map((key) => entry(key, merged, sourceOf(key))) };
+  });
+
+export const getConfig = (key: string, scope: ConfigScope = {}): ConfigEffect<ConfigEntry> =>
+  isSettingKey(key)
+    ? Effect.map(listConfig(scope), ({ settings }) => settings.find((s) => s.key === key) ?? entry(key, {}, "project"))
+    : Effect.fail(unknownKey(key));
+
+/** Text settings take the text as it is, and the others take JSON. One bare entry stands for a list of it. */
+const parseValue = (key: SettingKey, text: string): Effect.Effect<Overrides, ZiError> =>
+  Effect.gen(function* () {
+    const fallback = defaultSettings[key] ?? "";
+    const isBareEntry = Array.isArray(fallback) && !text.trimStart().startsWith("[");
+    const json = parseJsonText(key, text, Schema.Unknown).pipe(Effect.orElseSucceed(() => text));
+    const value = typeof fallback === "string" ? text : isBareEntry ? [text] : yield* json;
+    const decoded = ParseResult.decodeUnknownEither(SettingsFile)({ [key]: value });
+    if (Either.isRight(decoded)) return decoded.right;
+    return yield* usageError(`${describeIssue(decoded.left).problem}. Nothing was changed.`);
+  });
+
+const added = (from: ReadonlyArray<string>, to: ReadonlyArray<string>) => to.filter((item) => !from.includes(item));
+
+/** The ways in which going from one file content to another lets the agent do more. `base` lies under both. */
+const widenings = (base: Overrides, from: Overrides, to: Overrides): ReadonlyArray<string> => {
+  const before = mergeSettings(base, from);
+  const after = mergeSettings(base, to);
+  return [
+    ...(isWider(after.access, before.access) ? [`Access widens from ${before.access} to ${after.access}.`] : []),
+    ...added(before.allow, after.allow).map((rule) => `Calls that match ${rule} run without confirmation.`),
+    ...added(before.addDirs, after.addDirs).map((path) => `${path} becomes writable.`),
+    ...added(before.passEnv, after.passEnv).map((name) => `Commands can read ${name}.`),
+    ...added(before.extensions, after.extensions).map((path) => `${path} runs unconfined.`),
+    ...added(after.denyRead, before.denyRead).map((path) => `${path} becomes readable.`),
+  ];
+};
+
+/** `next` holds the key's new value, or nothing to remove it. */
+const change = (key: string, next: Overrides, scope: ConfigScope): ConfigEffect<Operation<ConfigChange>> =>
+  Effect.gen(function* () {
+    const file = yield* scope.project ? projectFile : userFile;
+    const base = scope.project ? yield* readOverrides(yield* userFile) : {};
+    const inEffect = !scope.project || (yield* trustStatus()).decision === "trusted";
+    const { value: current } = yield* readVersionedFile(file, SettingsFile);
+    const known = isSettingKey(key);
+    if (!known && (key === "version" || !Object.hasOwn(current, key))) return yield* unknownKey(key);
+    const value = known ? next[key] : undefined;
+    const objection = known && scope.project && value !== undefined && projectObjection(key, next, base);
+    if (objection)
+      return yield* usageError(`Even when trusted, ${objection}. Leave out --project to set it for yourself.`);
+
+    const wideningsFrom = (content: Overrides) =>
+      known ? widenings(base, key in content ? { [key]: content[key] } : {}, next) : [];
+    const effects = wideningsFrom(current);
+    const idle = value === undefined && !Object.hasOwn(current, key);
+    const result: ConfigChange = {
+      key,
+      value: value ?? null,
+      previous: (known ? current[key] : null) ?? null,
+      file,
+      inEffect,
+    };
+
+    const write = Effect.gen(function* () {
+      let unconfirmed: ReadonlyArray<string> = [];
+      yield* editSettings(file, (latest) => {
+        unconfirmed = added(effects, wideningsFrom(latest));
+        return unconfirmed.length > 0 ? [] : [{ location: [key], value }];
+      });
+      if (unconfirmed.length === 0) return result;
+      const message = `Another process changed ${key} in ${file}, so this would now widen access. Run the command again.`;
+      return yield* new ZiError({ code: "file_changed", message });
+    });
+
+    return {
+      plan: {
+        actions: idle ? [] : [value === undefined ? `Remove ${key}.` : `Set ${key} to ${JSON.stringify(value)}.`],
+        scope: idle ? [] : [file],
+        risk: effects.length > 0 ? "high" : idle ? "none" : "low",
+        effects: [...effects, ...(inEffect ? [] : [`It has no effect until ${dirname(dirname(file))} is trusted.`])],
+      },
+      needsConfirmation: effects.length > 0,
+      perform: idle ? Effect.succeed(result) : write,
+    };
+  });
+
+/** `text` is the value as typed on a command line. */
+export const setConfig = (key: string, text: string, scope: ConfigScope = {}): ConfigEffect<Operation<ConfigChange>> =>
+  Effect.gen(function* () {
+    if (!isSettingKey(key)) return yield* unknownKey(key);
+    const parsed = yield* parseValue(key, text);
+    const paths = parsed[key];
+    if (scope.project || key === "denyRead" || !pathKeys.has(key) || !Array.isArray(paths)) {
+      return yield* change(key, parsed, scope);
+    }
+    // In the user's file a relative path would start from the agent directory, and not from where it was typed.
+    const from = { cwd: (yield* Locations).cwd, home: (yield* Host).home };
+    return yield* change(key, { [key]: paths.map((path) => resolveUserPath(path, from)) }, scope);
+  });
+
+/** Also removes a key that is in the file and is no setting. */
+export const unsetConfig = (key: string, scope: ConfigScope = {}): ConfigEffect<Operation<ConfigChange>> =>
+  change(key, {}, scope);

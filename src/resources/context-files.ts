@@ -1,0 +1,66 @@
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import * as Effect from "effect/Effect";
+import { tryFile } from "../platform/files.ts";
+import { ancestors, isInside, realPath } from "../platform/paths.ts";
+import type { ZiError } from "../protocol/errors.ts";
+import { Locations } from "../protocol/services/locations.ts";
+import { Host } from "../protocol/services/process.ts";
+import { Settings } from "../protocol/services/settings.ts";
+import { type ResourceBudget, readResourceSync } from "./budget.ts";
+import { projectRoot } from "./project.ts";
+
+export interface ContextFile {
+  readonly path: string;
+  readonly text: string;
+}
+
+const contextFileIn = (folder: string): string | undefined =>
+  [join(folder, "AGENTS.md"), join(folder, "CLAUDE.md")].find((path) => existsSync(path) && statSync(path).isFile());
+
+/** The user's `AGENTS.md`, then that of each folder from the root down. One that cannot be used costs a warning. */
+export const loadContextFiles = (
+  budget: ResourceBudget,
+): Effect.Effect<ReadonlyArray<ContextFile>, ZiError, Host | Locations | Settings> =>
+  Effect.gen(function* () {
+    const locations = yield* Locations;
+    const { home } = yield* Host;
+    const { denyRead } = yield* Settings;
+    const { agentDir, cwd } = locations;
+    const found = yield* tryFile(`look for AGENTS.md above ${cwd}`, () =>
+      [agentDir, ...ancestors(cwd).toReversed()].flatMap((folder) => {
+        const path = contextFileIn(folder);
+        return path ? [{ folder, path }] : [];
+      }),
+    );
+
+    // These files need no trust, so a link in one must not bring the user's other files into a request.
+    const objection = (folder: string, target: string): string | undefined => {
+      if (folder === agentDir) return undefined;
+      const root = projectRoot(locations, realPath(home));
+      const tree = isInside(root, folder) ? root : folder;
+      if (!isInside(tree, target)) return `it links out of ${tree}; put a copy in its place`;
+      const denied = [join(agentDir, "auth.json"), ...denyRead].some((path) => isInside(realPath(path), target));
+      return denied ? "it leads to a file that the agent may not read" : undefined;
+    };
+
+    const files = new Map<string, ContextFile>();
+    for (const { folder, path } of found) {
+      yield* tryFile(`use ${path}`, () => {
+        const target = realPath(path);
+        if (files.has(target)) return;
+        const problem = objection(folder, target);
+        if (problem) throw new Error(problem);
+        files.set(target, { path, text: budget.spend(path, readResourceSync(target).trim()) });
+      }).pipe(
+        Effect.catchIf(
+          (error) => error.code === "file_error",
+          (error) => Effect.logWarning(`${error.message} It is left out.`),
+        ),
+      );
+    }
+    return [...files.values()].filter(({ text }) => text !== "");
+  });
+
+export const renderContextFile = ({ path, text }: ContextFile): string =>
+  `<instructions from=${JSON.stringify(path)}>\n${text}\n</instructions>`;

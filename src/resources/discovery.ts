@@ -1,0 +1,65 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, extname, join } from "node:path";
+import * as Effect from "effect/Effect";
+import { tryFile } from "../platform/files.ts";
+
+/** Files by the name that they go by. */
+export type Found = ReadonlyArray<readonly [name: string, path: string]>;
+
+const skillDepthLimit = 4;
+
+const stem = (path: string): string => basename(path, extname(path));
+
+/** Sorted, so that a request does not depend on the order of a folder. */
+const entriesOf = (folder: string): ReadonlyArray<string> =>
+  readdirSync(folder)
+    .filter((name) => !name.startsWith(".") && name !== "node_modules")
+    .sort();
+
+const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
+
+export const markdownFiles = (source: string): Found =>
+  (isFolder(source)
+    ? entriesOf(source).flatMap((name) => (/\.md$/i.test(name) ? [join(source, name)] : []))
+    : [source]
+  ).map((path) => [stem(path), path]);
+
+const skillsUnder = (folder: string, depth: number): Found => {
+  const file = `${folder}/SKILL.md`;
+  if (existsSync(file)) return [[folder.slice(folder.lastIndexOf("/") + 1), file]];
+  if (depth === skillDepthLimit || !isFolder(folder)) return [];
+  return entriesOf(folder).flatMap((name) => skillsUnder(`${folder}/${name}`, depth + 1));
+};
+
+/** A folder with a `SKILL.md` is one skill. Any other folder may group skills. */
+export const skillFiles = (source: string): Found =>
+  isFolder(source) ? skillsUnder(source, 0) : [[basename(dirname(source)), source]];
+
+const indexModule = (folder: string): Found =>
+  ["ts", "js", "mts", "mjs"]
+    .map((extension) => [basename(folder), join(folder, `index.${extension}`)] as const)
+    .filter(([, path]) => existsSync(path))
+    .slice(0, 1);
+
+/** A module, a folder with an index module, or a folder of those. */
+export const extensionModules = (source: string): Found => {
+  if (!isFolder(source)) return [[stem(source), source]];
+  const index = basename(source) === "extensions" ? [] : indexModule(source);
+  if (index.length > 0) return index;
+  return entriesOf(source).flatMap((name): Found => {
+    const path = join(source, name);
+    if (isFolder(path)) return indexModule(path);
+    return /(?<!\.d|\.test|\.spec)\.[cm]?[jt]s$/.test(name) ? [[stem(name), path]] : [];
+  });
+};
+
+/** What `find` finds in each source, in order. A source that cannot be listed costs a warning. */
+export const discover = (sources: ReadonlyArray<string>, find: (source: string) => Found): Effect.Effect<Found> =>
+  Effect.forEach(sources, (source) =>
+    tryFile(`list ${source}`, () => find(source)).pipe(
+      Effect.catchAll((error) => Effect.as(Effect.logWarning(`${error.message} It is left out.`), [])),
+    ),
+  ).pipe(Effect.map((found) => found.flat()));
+
+/** One path for each name: the last. */
+export const winners = (found: Found): ReadonlyArray<string> => [...new Map(found).values()];

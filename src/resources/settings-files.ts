@@ -1,0 +1,85 @@
+import { dirname } from "node:path";
+import * as Effect from "effect/Effect";
+import { lineOf } from "../platform/json-file.ts";
+import { resolveUserPath } from "../platform/paths.ts";
+import { didYouMean } from "../platform/suggest.ts";
+import { oneLine } from "../platform/text.ts";
+import type { ZiError } from "../protocol/errors.ts";
+import { type AccessLevel, accessLevels } from "../protocol/options.ts";
+import { Locations } from "../protocol/services/locations.ts";
+import { Host } from "../protocol/services/process.ts";
+import { defaultSettings, type Settings } from "../protocol/services/settings.ts";
+import { isSettingKey, type SettingKey, SettingsFile, settingKeys } from "./settings-schema.ts";
+import { readVersionedFile } from "./versioned-file.ts";
+
+export type Overrides = Partial<Settings>;
+
+export const pathKeys: ReadonlySet<SettingKey> = new Set(["extensions", "skills", "prompts", "addDirs", "denyRead"]);
+
+const userOnlyKeys: ReadonlySet<SettingKey> = new Set(["externalEditor", "allow", "addDirs", "passEnv"]);
+
+const warningLimit = 20;
+
+export const isWider = (level: AccessLevel, than: AccessLevel): boolean =>
+  accessLevels.indexOf(level) > accessLevels.indexOf(than);
+
+/** Why no project may have this value, given the user's own settings. */
+export const projectObjection = (key: SettingKey, project: Overrides, user: Overrides): string | undefined => {
+  if (userOnlyKeys.has(key)) return `a project cannot set ${key}`;
+  const limit = user.access ?? defaultSettings.access;
+  if (key === "access" && project.access && isWider(project.access, limit)) {
+    return `a project cannot widen access beyond ${limit}`;
+  }
+  return undefined;
+};
+
+/** The settings in a file that count, as typed. `user` is given for a project's file, which may set less. */
+export const readOverrides = (path: string, user?: Overrides): Effect.Effect<Overrides, ZiError> =>
+  Effect.gen(function* () {
+    const { value, text } = yield* readVersionedFile(path, SettingsFile);
+    const objection = (key: SettingKey) => user && projectObjection(key, value, user);
+    const counts = (key: string) => isSettingKey(key) && !objection(key);
+    const ignored = Object.keys(value).filter((key) => key !== "version" && key !== "$schema" && !counts(key));
+    for (const key of ignored.slice(0, warningLimit)) {
+      const problem = isSettingKey(key)
+        ? `${objection(key)}, so it is ignored. Put it in your own settings if you want it.`
+        : `unknown setting "${oneLine(key, 60)}" is ignored.${didYouMean(key, settingKeys)}`;
+      yield* Effect.logWarning(`${path}:${lineOf(text, [key])}: ${problem}`);
+    }
+    return Object.fromEntries(Object.entries(value).filter(([key]) => counts(key)));
+  });
+
+/** Later values win, but lists add up, so that a project cannot drop an entry of `denyRead`. */
+export const mergeSettings = (...layers: ReadonlyArray<Overrides>): Settings => {
+  const merged: Partial<Record<string, unknown>> = {};
+  for (const [key, value] of [defaultSettings, ...layers].flatMap((layer) => Object.entries(layer))) {
+    const earlier = merged[key];
+    merged[key] = Array.isArray(earlier) ? [...new Set(earlier.concat(value))] : value;
+  }
+  return { ...defaultSettings, ...merged };
+};
+
+/** Makes the paths in a file absolute. `base` gives the folder from which a key's relative paths start. */
+const withAbsolutePaths = (overrides: Overrides, home: string, base: (key: SettingKey) => string): Overrides => {
+  const lists = [...pathKeys].flatMap((key) => {
+    const paths = overrides[key];
+    return Array.isArray(paths) ? [[key, paths.map((path) => resolveUserPath(path, { cwd: base(key), home }))]] : [];
+  });
+  return { ...overrides, ...Object.fromEntries(lists) };
+};
+
+/** What the user's file and a project's each contribute, with absolute paths. */
+export const readLayers = (
+  userFile: string,
+  projectFile: string | undefined,
+): Effect.Effect<{ readonly user: Overrides; readonly project: Overrides }, ZiError, Host | Locations> =>
+  Effect.gen(function* () {
+    const { home } = yield* Host;
+    const { agentDir, workspaceRoot, cwd } = yield* Locations;
+    // Only a restriction may depend on where zi runs, or any folder could supply the user's extensions.
+    const userBase = (key: SettingKey) => (key === "denyRead" ? (workspaceRoot ?? cwd) : agentDir);
+    const user = withAbsolutePaths(yield* readOverrides(userFile), home, userBase);
+    if (projectFile === undefined) return { user, project: {} };
+    const project = yield* readOverrides(projectFile, user);
+    return { user, project: withAbsolutePaths(project, home, () => dirname(dirname(projectFile))) };
+  });

@@ -1,0 +1,35 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import * as Effect from "effect/Effect";
+import * as Layer from "effect/Layer";
+import { load } from "../platform/lazy.ts";
+import type { ZiError } from "../protocol/errors.ts";
+import { Locations } from "../protocol/services/locations.ts";
+import type { Host } from "../protocol/services/process.ts";
+import { Trust } from "../protocol/services/resources.ts";
+import { defaultSettings, Settings } from "../protocol/services/settings.ts";
+import { admitted } from "./trust.ts";
+
+export const userSettingsFile = (agentDir: string): string => join(agentDir, "settings.json");
+
+export const settingsLayer: Layer.Layer<Settings, ZiError, Host | Locations | Trust> = Layer.effect(
+  Settings,
+  Effect.gen(function* () {
+    const userFile = userSettingsFile((yield* Locations).agentDir);
+    const [projectFile] = admitted(yield* Trust, "settings.json");
+    if (projectFile === undefined && !existsSync(userFile)) return defaultSettings;
+    const { readLayers, mergeSettings } = yield* load(() => import("./settings-files.ts"));
+    const { user, project } = yield* readLayers(userFile, projectFile);
+    return mergeSettings(user, project);
+  }),
+);
+
+/** Stores the answer "always" to a confirmation. */
+export const rememberAllowRule = (agentDir: string, rule: string): Effect.Effect<void, ZiError> =>
+  Effect.flatMap(
+    load(() => import("./settings-edit.ts")),
+    ({ editSettings }) =>
+      editSettings(userSettingsFile(agentDir), ({ allow = [] }) =>
+        allow.includes(rule) ? [] : [{ location: ["allow"], value: [...allow, rule] }],
+      ),
+  );

@@ -1,0 +1,24 @@
+import * as Effect from "effect/Effect";
+import * as Schema from "effect/Schema";
+import { readOptionalFile } from "../platform/files.ts";
+import { jsonFileByteLimit, parseJsonText } from "../platform/json-file.ts";
+import { decodeText } from "../platform/text.ts";
+import { ZiError } from "../protocol/errors.ts";
+
+const Versioned = Schema.Struct({ version: Schema.optional(Schema.Int) }).annotations({ title: "a JSON object" });
+
+/** Reads a file of format 1, where a missing file is an empty one. A later format is refused before its shape is judged. */
+export const readVersionedFile = <A, I>(
+  path: string,
+  schema: Schema.Schema<A, I>,
+): Effect.Effect<{ readonly value: A; readonly text: string }, ZiError> =>
+  Effect.gen(function* () {
+    const bytes = yield* readOptionalFile(path, jsonFileByteLimit);
+    const text = bytes ? decodeText(bytes) : "";
+    const { version = 1 } = yield* parseJsonText(path, text, Versioned);
+    if (version > 1) {
+      const message = `${path} has format version ${version}, and this zi reads version 1. Update zi.`;
+      return yield* new ZiError({ code: "unsupported_version", message });
+    }
+    return { value: yield* parseJsonText(path, text, schema), text };
+  });
