@@ -1,4 +1,4 @@
-import type * as Cause from "effect/Cause";
+import * as Cause from "effect/Cause";
 import * as Data from "effect/Data";
 import { type ErrorCategory, type ErrorCode, type ErrorInfo, errorCodes } from "./error-codes.ts";
 
@@ -42,3 +42,17 @@ const ToolErrorBase: TaggedErrorClass<"ToolError", { readonly message: string }>
 export class ToolError extends ToolErrorBase {}
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** The error to report for any way that work can end badly. Only a fault in zi itself shows a stack. */
+export const toZiError = (cause: Cause.Cause<unknown>, interruptedBy = "an interrupt"): ZiError => {
+  if (Cause.isInterruptedOnly(cause)) {
+    return new ZiError({
+      code: "interrupted",
+      message: `Stopped by ${interruptedBy}. What was already changed stays.`,
+    });
+  }
+  const error = Cause.squash(cause);
+  if (error instanceof ZiError) return error;
+  const detail = error instanceof Error ? error.stack : String(error);
+  return new ZiError({ code: "internal_error", message: `This is a fault in zi; please report it. ${detail}` });
+};

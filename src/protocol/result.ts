@@ -1,5 +1,5 @@
 import type { ErrorInfo } from "./error-codes.ts";
-import type { Usage } from "./messages.ts";
+import { addUsage, noUsage, type Usage } from "./messages.ts";
 
 export interface FileChange {
   /** Relative to the workspace root, or absolute outside it. */
@@ -32,3 +32,46 @@ export interface RunResult {
   readonly planId?: string;
   readonly error?: ErrorInfo;
 }
+
+export const emptyResult = (sessionId: string): RunResult => ({
+  type: "result",
+  success: true,
+  exitCode: 0,
+  sessionId,
+  text: "",
+  turns: 0,
+  usage: noUsage,
+  changes: [],
+  undoable: true,
+  denied: [],
+});
+
+export const failResult = (result: RunResult, error: ErrorInfo, exitCode = 1): RunResult => ({
+  ...result,
+  success: false,
+  exitCode,
+  error,
+});
+
+const mergeChanges = (earlier: ReadonlyArray<FileChange>, later: ReadonlyArray<FileChange>): Array<FileChange> => {
+  const merged = new Map(earlier.map(({ path, status }) => [path, status]));
+  for (const { path, status } of later) {
+    const first = merged.get(path);
+    if (first === "added" && status === "deleted") merged.delete(path);
+    else merged.set(path, first === "added" ? "added" : first === "deleted" ? "modified" : status);
+  }
+  return [...merged].map(([path, status]) => ({ path, status }));
+};
+
+/** Two prompts as one result: the later answer, the first failure, and the sum of the rest. */
+export const mergeResults = (earlier: RunResult, later: RunResult): RunResult => {
+  const merged = {
+    ...later,
+    turns: earlier.turns + later.turns,
+    usage: addUsage(earlier.usage, later.usage),
+    changes: mergeChanges(earlier.changes, later.changes),
+    undoable: earlier.undoable && later.undoable,
+    denied: [...earlier.denied, ...later.denied],
+  };
+  return earlier.error ? failResult(merged, earlier.error, earlier.exitCode) : merged;
+};

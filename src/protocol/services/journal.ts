@@ -17,6 +17,8 @@ export interface Journal {
   readonly path: string | undefined;
   /** The live context: the latest summary and what followed it. */
   readonly messages: () => ReadonlyArray<Message>;
+  /** How many of the first messages came out of the latest compaction. Their token counts no longer hold. */
+  readonly compactedCount: () => number;
   readonly append: (message: Message, receipts?: ReadonlyArray<string>) => Effect.Effect<void, ZiError>;
   /** Replaces the live context with a summary followed by `keep`, which are messages from it. */
   readonly compact: (summary: string, keep: ReadonlyArray<Message>) => Effect.Effect<void, ZiError>;

@@ -1,0 +1,51 @@
+import * as Clock from "effect/Clock";
+import * as Effect from "effect/Effect";
+import * as Layer from "effect/Layer";
+import { plural } from "../platform/text.ts";
+import { ZiError } from "../protocol/errors.ts";
+import { addUsage, noUsage } from "../protocol/messages.ts";
+import type { Limits } from "../protocol/options.ts";
+import { Budget, type Spent } from "../protocol/services/budget.ts";
+
+const ranOut = (code: "max_turns" | "max_cost" | "timeout", what: string) =>
+  new ZiError({ code, message: `${what}. The edits so far stay; raise the limit, or go on with zi -c.` });
+
+/** The clock starts when the layer is built. */
+export const budgetLayer = ({ maxTurns, maxCost, timeoutMs }: Limits): Layer.Layer<Budget> =>
+  Layer.effect(
+    Budget,
+    Effect.map(Clock.currentTimeMillis, (start) => {
+      let turns = 0;
+      let cost = 0;
+      let untaken: Spent = { turns: 0, usage: noUsage };
+      const timedOut = () => ranOut("timeout", `--timeout ran out after ${(timeoutMs ?? 0) / 1000} s`);
+      const remaining = Effect.map(Clock.currentTimeMillis, (now) => ({
+        maxTurns: maxTurns && maxTurns - turns,
+        maxCost: maxCost && maxCost - cost,
+        timeoutMs: timeoutMs && timeoutMs - (now - start),
+      }));
+      const isGone = (left: number | undefined) => left !== undefined && left <= 0;
+      return {
+        remaining,
+        check: Effect.flatMap(remaining, (left) => {
+          if (isGone(left.maxTurns))
+            return ranOut("max_turns", `--max-turns ran out after ${plural(turns, "request")}`);
+          if (isGone(left.maxCost)) return ranOut("max_cost", `--max-cost ${maxCost} ran out at $${cost.toFixed(4)}`);
+          return isGone(left.timeoutMs) ? timedOut() : Effect.void;
+        }),
+        expiry: Effect.flatMap(remaining, (left) =>
+          left.timeoutMs === undefined ? Effect.never : Effect.delay(Effect.failSync(timedOut), left.timeoutMs),
+        ),
+        spend: (usage) => {
+          turns++;
+          cost += usage.cost ?? 0;
+          untaken = { turns: untaken.turns + 1, usage: addUsage(untaken.usage, usage) };
+        },
+        takeSpent: () => {
+          const spent = untaken;
+          untaken = { turns: 0, usage: noUsage };
+          return spent;
+        },
+      };
+    }),
+  );

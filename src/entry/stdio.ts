@@ -1,0 +1,58 @@
+import { fstatSync } from "node:fs";
+import type { Writable } from "node:stream";
+import { isatty } from "node:tty";
+import * as Effect from "effect/Effect";
+import { describeFileError, errnoOf } from "../platform/files.ts";
+import { ZiError } from "../protocol/errors.ts";
+import type { Stdio } from "../protocol/services/process.ts";
+
+export interface ProcessStdio extends Stdio {
+  readonly whenDrained: (next: () => void) => void;
+}
+
+const readerGone = new Set(["EPIPE", "ECONNRESET", "EIO"]);
+
+/** Calls `next` once all that was written is out, or can no longer get out. */
+const afterWrites = (stream: Writable | undefined, next: () => void): void => {
+  if (stream?.writableLength) stream.write("", () => next());
+  else next();
+};
+
+export const openStdio = (handlers: {
+  readonly onReaderGone: () => void;
+  readonly onFailure: (error: ZiError) => void;
+}): ProcessStdio => {
+  // Node builds each standard stream when it is first touched, which most runs never need for stderr.
+  let stdout: Writable | undefined;
+  let stderr: Writable | undefined;
+  let closed = false;
+
+  const onStdoutError = (error: Error) => {
+    if (closed) return;
+    closed = true;
+    if (readerGone.has(errnoOf(error) ?? "")) return handlers.onReaderGone();
+    handlers.onFailure(
+      new ZiError({ code: "file_error", message: `Cannot write stdout: ${describeFileError(error)}.` }),
+    );
+  };
+
+  return {
+    write: (data) =>
+      Effect.suspend(() => {
+        if (closed) return Effect.void;
+        stdout ??= process.stdout.on("error", onStdoutError);
+        const hasRoom = stdout.write(data);
+        // The error event comes a tick later, which can be after the exit code is chosen.
+        if (stdout.errored) onStdoutError(stdout.errored);
+        return hasRoom ? Effect.void : Effect.async<void>((resume) => afterWrites(stdout, () => resume(Effect.void)));
+      }),
+    writeError: (text) => {
+      stderr ??= process.stderr.on("error", () => {});
+      stderr.write(text);
+    },
+    stdin: () => process.stdin,
+    stdinKind: () => (isatty(0) ? "terminal" : fstatSync(0).isSocket() ? "socket" : "stream"),
+    isTerminal: (stream) => isatty(stream === "stdout" ? 1 : 2),
+    whenDrained: (next) => afterWrites(stdout, () => afterWrites(stderr, () => process.nextTick(next))),
+  };
+};

@@ -1,0 +1,38 @@
+import * as Effect from "effect/Effect";
+import type * as Scope from "effect/Scope";
+import type { ZiError } from "../protocol/errors.ts";
+import type { ConversationOptions } from "../protocol/options.ts";
+import type { Journal } from "../protocol/services/journal.ts";
+import type { Locations } from "../protocol/services/locations.ts";
+import type { Host } from "../protocol/services/process.ts";
+import { forkJournal, memoryJournal, newHeader, newJournal, resumeJournal } from "../session/journal.ts";
+import { findSession, headerOf, journalPath, listSessions } from "../session/listing.ts";
+import { resolveLocations } from "./locations.ts";
+
+export interface Conversation {
+  readonly locations: Locations;
+  readonly journal: Journal;
+}
+
+/** Finds or creates the chosen journal and holds its lock for the scope. */
+export const openConversation = (
+  options: ConversationOptions,
+): Effect.Effect<Conversation, ZiError, Host | Scope.Scope> =>
+  Effect.gen(function* () {
+    const choice = options.session;
+    const here = yield* resolveLocations(options);
+    const source =
+      "reference" in choice
+        ? yield* findSession(here, choice.reference)
+        : choice.kind === "continue"
+          ? (yield* listSessions(here, { limit: 1 })).find(({ cwd }) => cwd === here.cwd)
+          : undefined;
+    const locations = source && !options.cwd ? yield* resolveLocations({ ...options, cwd: source.cwd }) : here;
+    if (source && choice.kind !== "fork") {
+      return { locations, journal: yield* resumeJournal(source.path, { ...headerOf(source), cwd: locations.cwd }) };
+    }
+    const header = newHeader(locations.cwd);
+    if (choice.kind === "none") return { locations, journal: memoryJournal(header) };
+    const path = journalPath(locations, header.id);
+    return { locations, journal: yield* source ? forkJournal(source.path, path, header) : newJournal(path, header) };
+  });

@@ -1,0 +1,81 @@
+import { closeSync, fstatSync, ftruncateSync, openSync, readSync, renameSync, writeFileSync } from "node:fs";
+import { jsonLine } from "../platform/jsonl.ts";
+import type { SessionHeader } from "../protocol/events.ts";
+import { parseEntry, readBody } from "./reader.ts";
+import type { JournalState } from "./state.ts";
+
+/** An open journal. Writes are unbuffered, so a kill loses nothing that was appended. */
+export class JournalFile {
+  readonly #descriptor: number;
+  #size: number;
+
+  constructor(path: string) {
+    this.#descriptor = openSync(path, "a+", 0o600);
+    this.#size = fstatSync(this.#descriptor).size;
+  }
+
+  /** Appends all of it or, as on a full disk, none. */
+  append(data: string | Buffer): void {
+    const bytes = typeof data === "string" ? Buffer.from(data) : data;
+    try {
+      writeFileSync(this.#descriptor, bytes);
+      this.#size += bytes.length;
+    } catch (error) {
+      this.dropLast(0);
+      throw error;
+    }
+  }
+
+  dropLast(bytes: number): void {
+    this.#size -= bytes;
+    ftruncateSync(this.#descriptor, this.#size);
+  }
+
+  /** Ends a last line that is whole but for its LF. */
+  endLine(): void {
+    const last = Buffer.alloc(1);
+    readSync(this.#descriptor, last, 0, 1, this.#size - 1);
+    if (last.toString() !== "\n") this.append("\n");
+  }
+
+  close(): void {
+    closeSync(this.#descriptor);
+  }
+}
+
+/** A journal gets its name only once it is filled, so that no kill leaves one without a header. */
+export const createJournalFile = (
+  path: string,
+  header: SessionHeader,
+  fill: (file: JournalFile) => void,
+): JournalFile => {
+  const draft = `${path}.draft`;
+  writeFileSync(draft, jsonLine(header), { mode: 0o600 });
+  const file = new JournalFile(draft);
+  fill(file);
+  renameSync(draft, path);
+  return file;
+};
+
+export interface LoadReport {
+  readonly damagedLines: ReadonlyArray<number>;
+  /** What a kill left of the last entry. */
+  readonly tornTail: Buffer | undefined;
+}
+
+const lineFeed = Buffer.from("\n");
+
+/** Streams a journal's entries into `state`, and its whole lines into `copy`. */
+export const loadEntries = (path: string, state: JournalState, copy?: JournalFile): LoadReport => {
+  const damagedLines: Array<number> = [];
+  let number = 1;
+  for (const line of readBody(path)) {
+    number++;
+    const entry = parseEntry(line);
+    if (!entry && !line.terminated) return { damagedLines, tornTail: line.bytes };
+    if (entry) state.apply(entry.id, entry);
+    else if (line.bytes.toString().trim() !== "") damagedLines.push(number);
+    copy?.append(Buffer.concat([line.bytes, lineFeed]));
+  }
+  return { damagedLines, tornTail: undefined };
+};

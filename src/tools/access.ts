@@ -1,0 +1,41 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import * as Effect from "effect/Effect";
+import * as Layer from "effect/Layer";
+import { tryFile } from "../platform/files.ts";
+import { realPath, resolveUserPath } from "../platform/paths.ts";
+import type { ZiError } from "../protocol/errors.ts";
+import type { AgentOptions } from "../protocol/options.ts";
+import { Access } from "../protocol/services/access.ts";
+import { Locations } from "../protocol/services/locations.ts";
+import { Host } from "../protocol/services/process.ts";
+import { Settings } from "../protocol/services/settings.ts";
+
+const realDirectory = (path: string) =>
+  tryFile(`add ${path} to the workspace`, () => {
+    if (!statSync(path).isDirectory()) throw new Error("it is not a directory");
+    return realPath(path);
+  });
+
+export const accessLayer = (options: AgentOptions): Layer.Layer<Access, ZiError, Host | Locations | Settings> =>
+  Layer.effect(
+    Access,
+    Effect.gen(function* () {
+      const { home } = yield* Host;
+      const { cwd, workspaceRoot, agentDir } = yield* Locations;
+      const settings = yield* Settings;
+      const real = (path: string) => tryFile(`resolve ${path}`, () => realPath(resolveUserPath(path, { cwd, home })));
+      const withRealPath = (rule: string) => {
+        const [, tool, path] = /^(write|edit):(.+)$/s.exec(rule) ?? [];
+        return path ? Effect.map(real(path), (resolved) => `${tool}:${resolved}`) : Effect.succeed(rule);
+      };
+      const added = yield* Effect.forEach([...settings.addDirs, ...(options.addDirs ?? [])], realDirectory);
+      return {
+        level: options.plan ? "read-only" : (options.access ?? settings.access),
+        plan: options.plan ?? false,
+        roots: [...new Set(workspaceRoot ? [workspaceRoot, ...added] : added)],
+        allow: yield* Effect.forEach([...settings.allow, ...(options.allow ?? [])], withRealPath),
+        denyRead: yield* Effect.forEach([join(agentDir, "auth.json"), ...settings.denyRead], real),
+      };
+    }),
+  );
