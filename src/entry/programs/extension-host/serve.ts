@@ -1,0 +1,75 @@
+import { createJiti } from "jiti";
+import type { Handlers } from "../../../platform/peer.ts";
+import type { ExtensionEvents, SessionEntry, ToolCallVerdict } from "../../../protocol/extension-api.ts";
+import type { ExtensionProgram } from "../../../protocol/programs.ts";
+import { createApi, type Registry } from "./registry.ts";
+
+const importDefault = async (file: string, cacheDir: string): Promise<unknown> => {
+  // The compiled copies are private, like everything else that zi stores.
+  const mask = process.umask(0o077);
+  try {
+    return await createJiti(file, { fsCache: cacheDir }).import(file, { default: true });
+  } finally {
+    process.umask(mask);
+  }
+};
+
+export const serveExtension = (store: (entry: SessionEntry) => Promise<void>): Handlers<ExtensionProgram> => {
+  const registry: Registry = { tools: [], commands: [], profiles: [], handlers: [], open: true };
+  const observing = new Set<Promise<void>>();
+  const cwd = process.cwd();
+  let started: Promise<void> | undefined;
+
+  const handlersOf = (name: keyof ExtensionEvents) => registry.handlers.filter((handler) => handler.name === name);
+
+  const observe = async (name: keyof ExtensionEvents, event: unknown): Promise<void> => {
+    await started;
+    for (const { handle } of handlersOf(name)) {
+      try {
+        await handle(event as never);
+      } catch (error) {
+        console.error(`The ${name} handler failed: ${error}`);
+      }
+    }
+  };
+
+  return {
+    load: async ({ file, cacheDir, sessionId, entries }) => {
+      const extension = await importDefault(file, cacheDir);
+      if (typeof extension !== "function") throw new Error("its default export is not a function");
+      await extension(createApi(registry, [...entries], store));
+      registry.open = false;
+      started = observe("session_start", { sessionId, cwd });
+      const { tools, commands, profiles, handlers } = registry;
+      return { tools, commands, profiles, events: handlers.map(({ name }) => name) };
+    },
+    tool: async ({ name, args }, cancelled) => {
+      const signal = cancelled();
+      await started;
+      return registry.tools.find((tool) => tool.name === name)?.execute(args, { cwd, signal });
+    },
+    command: async ({ name, args }, cancelled) => {
+      const signal = cancelled();
+      await started;
+      const message = await registry.commands.find((command) => command.name === name)?.execute(args, { cwd, signal });
+      return typeof message === "string" ? message : undefined;
+    },
+    judge: async (call) => {
+      await started;
+      for (const { handle } of handlersOf("tool_call")) {
+        const block = ((await handle(call as never)) as ToolCallVerdict | undefined)?.block;
+        if (block || block === "") return (typeof block === "string" && block) || "no reason given";
+      }
+      return undefined;
+    },
+    emit: ({ name, event }) => {
+      const work = observe(name, event).finally(() => observing.delete(work));
+      observing.add(work);
+    },
+    shutdown: async () => {
+      // A handler that hangs must leave some of the time for the shutdown handlers.
+      await Promise.race([Promise.all(observing), new Promise((resolve) => setTimeout(resolve, 1000))]);
+      await observe("session_shutdown", {});
+    },
+  };
+};

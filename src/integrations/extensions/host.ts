@@ -1,0 +1,111 @@
+import { basename, dirname, join, parse } from "node:path";
+import { createInterface } from "node:readline";
+import * as Effect from "effect/Effect";
+import * as FiberSet from "effect/FiberSet";
+import type * as Scope from "effect/Scope";
+import { makePrivateDirSync } from "../../platform/files.ts";
+import { Peer } from "../../platform/peer.ts";
+import { printable } from "../../platform/terminal-text.ts";
+import { messageOf, ToolError } from "../../protocol/errors.ts";
+import type { SessionEntry } from "../../protocol/extension-api.ts";
+import type { ExtensionManifest, ExtensionOwner, ExtensionProgram } from "../../protocol/programs.ts";
+import type { Children } from "../../protocol/services/children.ts";
+import { Journal } from "../../protocol/services/journal.ts";
+import { Locations } from "../../protocol/services/locations.ts";
+import { Host } from "../../protocol/services/process.ts";
+import { Secrets } from "../../protocol/services/providers.ts";
+import { Settings } from "../../protocol/services/settings.ts";
+import { onDemand, startHelper, within } from "../helper-process.ts";
+import { checkManifest } from "./manifest.ts";
+
+export type ExtensionServices = Children | Host | Journal | Locations | Secrets | Settings;
+
+/** A failure's message is what the extension threw, or what became of its process. */
+type Call = <Name extends keyof ExtensionProgram>(
+  method: Name,
+  params: Parameters<ExtensionProgram[Name]>[0],
+) => Effect.Effect<ReturnType<ExtensionProgram[Name]>, ToolError>;
+
+export interface HostedExtension {
+  readonly name: string;
+  readonly file: string;
+  readonly manifest: ExtensionManifest;
+  readonly call: Call;
+  /** Does not wait for the handlers. */
+  readonly emit: (event: Parameters<ExtensionProgram["emit"]>[0]) => Effect.Effect<void>;
+}
+
+const shutdownMs = 2000;
+
+/** The file's name, or its folder's for an index file. It owns the extension's entries, so it survives a move. */
+const nameOf = (file: string): string => (parse(file).name === "index" ? basename(dirname(file)) : parse(file).name);
+
+const startProcess = (file: string) =>
+  Effect.gen(function* () {
+    const name = nameOf(file);
+    const entryKind = `extension.${name}`;
+    const journal = yield* Journal;
+    const secrets = yield* Secrets;
+    const { cwd, agentDir } = yield* Locations;
+    const { extensionTimeoutMs } = yield* Settings;
+    const runPromise = yield* FiberSet.makeRuntimePromise();
+
+    const command = (yield* Host).programCommand("extension-host");
+    const helper = yield* startHelper({ command, cwd, env: secrets.childEnvironment });
+    helper.stdin.end();
+    for (const stream of [helper.stdout, helper.stderr]) {
+      createInterface({ input: stream }).on("line", (line) => {
+        void runPromise(Effect.logInfo(`[${name}] ${printable(secrets.mask(line))}`));
+      });
+    }
+    const peer = new Peer<ExtensionOwner, ExtensionProgram>(helper.channel, {
+      appendEntry: (entry) => runPromise(journal.appendCustom(entryKind, entry)),
+    });
+    // The process exits when its channel closes, and its last lines are logged by then.
+    yield* Effect.addFinalizer(() => Effect.zipRight(Effect.sync(() => peer.close()), within(200, helper.drained)));
+
+    const crashed = Effect.flatMap(helper.fate, (fate) => new ToolError({ message: `its process ${fate}` }));
+    const hung = () => {
+      peer.close();
+      return new ToolError({ message: `it did not answer within ${extensionTimeoutMs} ms (extensionTimeoutMs)` });
+    };
+    const call: Call = (method, params) =>
+      Effect.tryPromise({
+        try: (signal) => peer.call(method, params, signal),
+        catch: (error) => new ToolError({ message: messageOf(error) }),
+      }).pipe(
+        Effect.catchIf(
+          () => !peer.isOpen,
+          () => crashed,
+        ),
+        Effect.timeoutFail({ duration: extensionTimeoutMs, onTimeout: hung }),
+      );
+
+    // Not jiti's own choice, the temp folder: sandboxed commands can write there, and this code runs unconfined.
+    const cacheDir = join(agentDir, "cache", "extensions");
+    yield* Effect.ignore(Effect.try(() => makePrivateDirSync(cacheDir)));
+    const entries = journal.customEntries().flatMap(({ kind, data }) => (kind === entryKind ? [data as SessionEntry] : []));
+    const loaded = yield* call("load", { file, cacheDir, sessionId: journal.header.id, entries });
+    const manifest = yield* Effect.mapError(checkManifest(loaded), (message) => new ToolError({ message }));
+    yield* Effect.addFinalizer(() => Effect.ignore(within(shutdownMs, Effect.tryPromise(() => peer.call("shutdown", undefined)))));
+    return { peer, manifest, call };
+  }).pipe(Effect.catchTag("ZiError", ({ message }) => new ToolError({ message })));
+
+/** Gives an extension a process of its own, and a new one for the next call after a crash or a hang. */
+export const hostExtension = (
+  file: string,
+): Effect.Effect<HostedExtension, ToolError, ExtensionServices | Scope.Scope> =>
+  Effect.gen(function* () {
+    const program = yield* onDemand(startProcess(file), ({ peer }) => peer.isOpen);
+    const { manifest } = yield* program.get;
+    return {
+      name: nameOf(file),
+      file,
+      manifest,
+      call: (method, params) => Effect.flatMap(program.get, ({ call }) => call(method, params)),
+      emit: (event) =>
+        manifest.events.includes(event.name)
+          ? Effect.ignore(Effect.map(program.get, ({ peer }) => peer.tell("emit", event)))
+          : Effect.void,
+    };
+  });

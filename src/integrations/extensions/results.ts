@@ -1,0 +1,29 @@
+import * as Effect from "effect/Effect";
+import * as Schema from "effect/Schema";
+import { textBlock } from "../../protocol/messages.ts";
+import type { ToolOutput } from "../../protocol/services/tools.ts";
+import { textOutput } from "../../tools/define.ts";
+import { imageOrNote } from "../external-tool.ts";
+
+const isToolResult = Schema.is(
+  Schema.Struct({
+    content: Schema.NonEmptyArray(
+      Schema.Union(
+        Schema.Struct({ type: Schema.Literal("text"), text: Schema.String }),
+        Schema.Struct({ type: Schema.Literal("image"), data: Schema.String }),
+      ),
+    ),
+    isError: Schema.optional(Schema.Boolean),
+    value: Schema.optional(Schema.Unknown),
+  }),
+);
+
+/** What `execute` gave: text, a `ToolResult`, or any other JSON. */
+export const toToolOutput = (result: unknown): Effect.Effect<ToolOutput> => {
+  if (result === undefined) return Effect.succeed(textOutput("Done."));
+  if (typeof result === "string") return Effect.succeed(textOutput(result));
+  if (!isToolResult(result)) return Effect.succeed({ ...textOutput(JSON.stringify(result)), value: result });
+  return Effect.forEach(result.content, (block) =>
+    block.type === "image" ? imageOrNote(block.data) : Effect.succeed(textBlock(block.text)),
+  ).pipe(Effect.map((content) => ({ content, isError: result.isError, value: result.value })));
+};

@@ -1,0 +1,36 @@
+import * as Effect from "effect/Effect";
+import * as Either from "effect/Either";
+import { load } from "../platform/lazy.ts";
+import { ToolError } from "../protocol/errors.ts";
+import { type InputBlock, textBlock } from "../protocol/messages.ts";
+import type { Tool, ToolArguments, ToolContext, ToolOutput } from "../protocol/services/tools.ts";
+import type { ArgumentCheck } from "./check-arguments.ts";
+import { portableSchema } from "./tool-schema.ts";
+
+interface ExternalTool extends Omit<Tool, "prepare"> {
+  readonly run: (args: ToolArguments, context: ToolContext) => Effect.Effect<ToolOutput, ToolError>;
+}
+
+/** An extension's or MCP server's tool, whose arguments a JSON Schema describes. */
+export const externalTool = ({ run, ...tool }: ExternalTool): Tool => {
+  let check: ArgumentCheck | undefined;
+  return {
+    ...tool,
+    parameters: portableSchema(tool.parameters),
+    prepare: (args) =>
+      Effect.gen(function* () {
+        check ??= (yield* load(() => import("./check-arguments.ts"))).argumentCheck(tool.parameters);
+        const checked = check(args);
+        if ("problem" in checked) return yield* new ToolError({ message: `Invalid arguments: ${checked.problem}.` });
+        return { need: { kind: "external" }, run: (context) => run(checked.args, context) };
+      }),
+  };
+};
+
+/** The image as a block, or a note when a provider would refuse it and with it the whole conversation. */
+export const imageOrNote = (base64: string): Effect.Effect<InputBlock> =>
+  Effect.map(
+    load(() => import("../platform/images.ts")),
+    ({ toImageBlock }) =>
+      Either.getOrElse(toImageBlock(Buffer.from(base64, "base64")), (why) => textBlock(`[Image left out: ${why}.]`)),
+  );

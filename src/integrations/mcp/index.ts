@@ -1,0 +1,73 @@
+import { join } from "node:path";
+import * as Effect from "effect/Effect";
+import type * as Scope from "effect/Scope";
+import { messageOf, ToolError, type ZiError } from "../../protocol/errors.ts";
+import type { Children } from "../../protocol/services/children.ts";
+import type { Integration } from "../../protocol/services/integration.ts";
+import { Locations } from "../../protocol/services/locations.ts";
+import { Host } from "../../protocol/services/process.ts";
+import { Secrets } from "../../protocol/services/providers.ts";
+import type { Settings } from "../../protocol/services/settings.ts";
+import type { Tool } from "../../protocol/services/tools.ts";
+import { typeOf } from "../code/signatures.ts";
+import { externalTool } from "../external-tool.ts";
+import { type ConfiguredServer, readServers } from "./config.ts";
+import { endpointOf } from "./endpoint.ts";
+import { mcpToolName } from "./names.ts";
+import { onDemandTools } from "./on-demand-tools.ts";
+import { connectServer, type Server } from "./server.ts";
+
+export type McpServices = Children | Host | Locations | Secrets | Settings;
+
+const listedToolLimit = 20;
+
+const connect = ({ name, file, entry }: ConfiguredServer) =>
+  Effect.gen(function* () {
+    const { home, env } = yield* Host;
+    const { cwd, agentDir } = yield* Locations;
+    const secrets = yield* Secrets;
+    // Only the user's own file may hand a provider's key to a server.
+    const variables = file === join(agentDir, "mcp.json") ? env : secrets.childEnvironment;
+    return yield* Effect.try({
+      try: () => endpointOf(entry, { cwd, home, env: variables }),
+      catch: (error) => new ToolError({ message: messageOf(error) }),
+    }).pipe(
+      Effect.flatMap((endpoint) => connectServer(name, endpoint)),
+      Effect.map((server): ReadonlyArray<Server> => [server]),
+      Effect.catchAll(({ message }) => {
+        const warning = `The MCP server "${name}" is left out: ${message.replace(/\.$/, "")}. Check it in ${file}.`;
+        return Effect.as(Effect.logWarning(secrets.mask(warning)), []);
+      }),
+    );
+  });
+
+const toolsOf = (servers: ReadonlyArray<Server>): ReadonlyArray<Tool> => {
+  const taken = new Set<string>();
+  return servers.flatMap((server) =>
+    server.tools.map((tool) => {
+      const name = mcpToolName(server.name, tool.name, taken);
+      taken.add(name);
+      return externalTool({
+        name,
+        description: tool.description ?? tool.title ?? tool.name,
+        parameters: tool.inputSchema,
+        readOnly: tool.annotations?.readOnlyHint === true,
+        returns: tool.outputSchema && typeOf(tool.outputSchema),
+        run: (args, context) => server.call(tool.name, args, context.update),
+      });
+    }),
+  );
+};
+
+/** Connects to every server at once. The tools are fixed from then on, so that each request extends the last. */
+export const startMcp = (
+  files: ReadonlyArray<string>,
+): Effect.Effect<Integration, ZiError, McpServices | Scope.Scope> =>
+  Effect.gen(function* () {
+    const configured = (yield* readServers(files)).filter(({ entry }) => !entry.disabled);
+    const servers = (yield* Effect.forEach(configured, connect, { concurrency: "unbounded" })).flat();
+    const tools = toolsOf(servers);
+    if (tools.length <= listedToolLimit) return { tools };
+    const names = servers.map(({ name }) => name);
+    return { tools: [...onDemandTools(tools, names), ...tools.map((tool) => ({ ...tool, unlisted: true }))] };
+  });

@@ -1,0 +1,168 @@
+import { basename, join } from "node:path";
+import * as Effect from "effect/Effect";
+import * as Schema from "effect/Schema";
+import { type ConfiguredServer, McpFile, readServers, type ServerEntry } from "../integrations/mcp/config.ts";
+import { editJsonFile } from "../platform/json-edit.ts";
+import { shellCommand } from "../platform/shell-words.ts";
+import { didYouMean } from "../platform/suggest.ts";
+import { ZiError } from "../protocol/errors.ts";
+import type { Operation } from "../protocol/operation.ts";
+import { Locations } from "../protocol/services/locations.ts";
+import { Host } from "../protocol/services/process.ts";
+import { Resources } from "../protocol/services/resources.ts";
+import { findProject } from "../resources/project.ts";
+
+/** What may be shown about a server: the names of its variables and headers, and never their values. */
+export interface McpServerSummary {
+  readonly name: string;
+  readonly transport: "stdio" | "http";
+  /** The command line, or the URL without its credentials and query. */
+  readonly target: string;
+  readonly env: ReadonlyArray<string>;
+  readonly headers: ReadonlyArray<string>;
+  readonly disabled: boolean;
+  readonly file: string;
+}
+
+export const McpServerSummary: Schema.Schema<McpServerSummary> = Schema.Struct({
+  name: Schema.String,
+  transport: Schema.Literal("stdio", "http"),
+  target: Schema.String,
+  env: Schema.Array(Schema.String),
+  headers: Schema.Array(Schema.String),
+  disabled: Schema.Boolean,
+  file: Schema.String,
+});
+
+export interface McpServerList {
+  readonly servers: ReadonlyArray<McpServerSummary>;
+}
+
+export const McpServerList: Schema.Schema<McpServerList> = Schema.Struct({ servers: Schema.Array(McpServerSummary) });
+
+export interface McpServerChoice {
+  readonly name: string;
+  /** Use the project's file and not the agent directory's. */
+  readonly project?: boolean;
+}
+
+export interface McpServerRequest extends McpServerChoice {
+  /** A command and its arguments, or one http(s) URL. */
+  readonly target: ReadonlyArray<string>;
+  /** `NAME=VALUE` each. */
+  readonly env?: ReadonlyArray<string>;
+  /** `Name: value` each. */
+  readonly headers?: ReadonlyArray<string>;
+}
+
+type Change = Effect.Effect<Operation<McpServerSummary>, ZiError, Host | Locations>;
+
+const summarise = ({ name, file, entry }: ConfiguredServer): McpServerSummary => ({
+  name,
+  transport: entry.url === undefined ? "stdio" : "http",
+  target:
+    entry.url?.replace(/(?<=\/\/)[^/]*@|[?#].*/g, "") ??
+    shellCommand([entry.command ?? "", ...(entry.args ?? []).map(String)]),
+  env: Object.keys(entry.env ?? {}),
+  headers: Object.keys(entry.headers ?? {}),
+  disabled: entry.disabled ?? false,
+  file,
+});
+
+/** The servers that a run here would use. It starts none of them. */
+export const listMcpServers: Effect.Effect<McpServerList, ZiError, Resources> = Effect.gen(function* () {
+  return { servers: (yield* readServers((yield* Resources).mcpFiles)).map(summarise) };
+});
+
+const usageError = (message: string) => new ZiError({ code: "invalid_usage", message });
+
+const parsePairs = (items: ReadonlyArray<string>, pattern: RegExp, form: string) =>
+  Effect.forEach(items, (item) => {
+    const [, name, value = ""] = pattern.exec(item) ?? [];
+    return name ? Effect.succeed([name, value] as const) : usageError(`Write each ${form}.`);
+  }).pipe(Effect.map((pairs) => (pairs.length > 0 ? Object.fromEntries(pairs) : undefined)));
+
+const entryFor = (request: McpServerRequest): Effect.Effect<ServerEntry, ZiError> =>
+  Effect.gen(function* () {
+    const [first, ...args] = request.target;
+    const env = yield* parsePairs(request.env ?? [], /^([A-Za-z_]\w*)=(.*)$/s, "variable as NAME=VALUE");
+    const headers = yield* parsePairs(request.headers ?? [], /^([\w-]+):\s*(.*)$/, 'header as "Name: value"');
+    if (!first) return yield* usageError("Give the server's command, or its URL, after its name.");
+    if (!/^https?:\/\//.test(first)) {
+      if (headers) return yield* usageError("Headers go with a URL. Give a command variables instead.");
+      return { command: first, args, env };
+    }
+    if (args.length > 0 || env) return yield* usageError("A URL takes headers, and no arguments or variables.");
+    return { type: "http", url: first, headers };
+  });
+
+/** The servers that the user or the project has, trusted or not, and the file that a new one goes in. */
+const survey = ({ project }: McpServerChoice) =>
+  Effect.gen(function* () {
+    const locations = yield* Locations;
+    if (!project) {
+      const file = join(locations.agentDir, "mcp.json");
+      return { file, servers: yield* readServers([file]) };
+    }
+    const { configDir, protectedPaths } = findProject(locations, (yield* Host).home);
+    if (!configDir) return yield* usageError("This directory is not a project. Change to one, or leave out --project.");
+    const files = protectedPaths.filter((path) => /^\.?mcp\.json$/.test(basename(path)));
+    return { file: join(configDir, "mcp.json"), servers: yield* readServers(files) };
+  });
+
+const store = (server: ConfiguredServer, value: ServerEntry | undefined) =>
+  editJsonFile(server.file, McpFile, () => [{ location: ["mcpServers", server.name], value }]).pipe(
+    Effect.as(summarise(server)),
+  );
+
+export const addMcpServer = (request: McpServerRequest): Change =>
+  Effect.gen(function* () {
+    const { name } = request;
+    if (!/^[A-Za-z0-9][\w-]{0,31}$/.test(name)) {
+      return yield* usageError(`"${name}" cannot name an MCP server. Use up to 32 letters, digits, "_" and "-".`);
+    }
+    const entry = yield* entryFor(request);
+    const { file, servers } = yield* survey(request);
+    const existing = servers.find((server) => server.name === name);
+    const server = { name, entry, file: existing?.file ?? file };
+    const { transport, target } = summarise(server);
+    const effect =
+      transport === "stdio"
+        ? "Every run starts this command, outside the sandbox."
+        : "Every run connects to this URL, and the model may send it data.";
+    return {
+      plan: {
+        actions: [`${existing ? "Replace" : "Add"} the MCP server ${name}: ${target}`],
+        scope: [server.file],
+        risk: "high",
+        effects: request.project ? [effect, "It is used only while the project is trusted."] : [effect],
+      },
+      needsConfirmation: true,
+      perform: store(server, entry),
+    };
+  });
+
+export const removeMcpServer = (choice: McpServerChoice): Change =>
+  Effect.gen(function* () {
+    const { file, servers } = yield* survey(choice);
+    const server = servers.find(({ name }) => name === choice.name);
+    if (!server) {
+      const names = servers.map(({ name }) => name);
+      const hint = didYouMean(choice.name, names) || (choice.project ? "" : " For a project's, add --project.");
+      return yield* new ZiError({
+        code: "not_found",
+        message: `${choice.project ? "This project" : file} has no MCP server "${choice.name}".${hint}`,
+        nextActions: [{ command: "zi mcp list", reason: "See the servers and their files." }],
+      });
+    }
+    return {
+      plan: {
+        actions: [`Remove the MCP server ${server.name}`],
+        scope: [server.file],
+        risk: "medium",
+        effects: ["Its tools are gone from later runs. Its variables and headers are not kept."],
+      },
+      needsConfirmation: true,
+      perform: store(server, undefined),
+    };
+  });
