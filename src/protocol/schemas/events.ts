@@ -9,7 +9,8 @@ const event = <Type extends string, Fields extends Schema.Struct.Fields>(type: T
   Schema.Struct({ type: Schema.Literal(type), ...fields });
 
 const toolCall = { toolCallId: Schema.String, toolName: Schema.String };
-const queuedInputs = Schema.Array(
+
+export const QueuedInputs: Schema.Schema<ReadonlyArray<E.QueuedInput>> = Schema.Array(
   Schema.Struct({ text: Schema.String, delivery: Schema.Literal("steer", "follow_up") }),
 );
 
@@ -41,7 +42,7 @@ export const AgentEvent: Schema.Schema<E.AgentEvent> = Schema.Union(
     result: Schema.Struct({ content: Schema.Array(InputBlock), details: Schema.optional(ToolDetails) }),
     isError: Schema.Boolean,
   }),
-  event("queue_update", { queuedInputs }),
+  event("queue_update", { queuedInputs: QueuedInputs }),
   event("compaction_start", { reason: Schema.Literal("threshold", "overflow", "manual") }),
   event("compaction_end", {
     tokensBefore: Schema.Number,
@@ -65,7 +66,7 @@ export const SessionState: Schema.Schema<S.SessionState> = Schema.Struct({
   activity: Schema.Struct({ type: Schema.Literal("idle", "working", "compacting") }),
   model: Schema.NullOr(ModelDescriptor),
   thinkingLevel: ThinkingLevel,
-  queuedInputs,
+  queuedInputs: QueuedInputs,
   messageCount: Schema.Number,
   contextUsage: Schema.Struct({ tokens: Schema.Number, contextWindow: Schema.Number }),
 });

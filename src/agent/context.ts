@@ -1,0 +1,30 @@
+import type * as Effect from "effect/Effect";
+import type { ZiError } from "../protocol/errors.ts";
+import type { AgentEvent } from "../protocol/events.ts";
+import type { ThinkingLevel } from "../protocol/models.ts";
+import type { Budget } from "../protocol/services/budget.ts";
+import type { Journal } from "../protocol/services/journal.ts";
+import type { Model } from "../protocol/services/providers.ts";
+import type { Settings } from "../protocol/services/settings.ts";
+import type { Toolbox } from "../protocol/services/tools.ts";
+import type { Jobs } from "../protocol/services/workspace.ts";
+
+export type Emit = (...events: ReadonlyArray<AgentEvent>) => Effect.Effect<void>;
+
+export interface ModelChoice {
+  readonly model: Model;
+  readonly thinking: ThinkingLevel;
+}
+
+/** All that the agent works with. */
+export interface AgentContext {
+  readonly journal: Journal;
+  readonly toolbox: Toolbox;
+  readonly budget: Budget;
+  readonly settings: Settings;
+  readonly jobs: Jobs;
+  readonly system: string;
+  readonly emit: Emit;
+  /** Asked before every request, since the user may switch while the agent works. */
+  readonly choice: Effect.Effect<ModelChoice, ZiError>;
+}

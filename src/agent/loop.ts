@@ -1,0 +1,130 @@
+import * as Effect from "effect/Effect";
+import { oneLine } from "../platform/text.ts";
+import { ZiError } from "../protocol/errors.ts";
+import {
+  type AssistantMessage,
+  type Message,
+  type Notice,
+  type ToolCallBlock,
+  type ToolResultMessage,
+  textBlock,
+  textOf,
+  toolCallsOf,
+  type UserMessage,
+} from "../protocol/messages.ts";
+import type { OutputContract } from "../protocol/services/session.ts";
+import type { AgentContext } from "./context.ts";
+import { makeStep } from "./step.ts";
+import { closeOpenCalls, record, runToolCalls } from "./tool-calls.ts";
+
+const repeatedFailureLimit = 10;
+const outputCorrections = 2;
+
+export interface Task {
+  readonly request: UserMessage;
+  /** What the model should know before it reads the request. */
+  readonly preamble: ReadonlyArray<Notice>;
+  readonly output: OutputContract | undefined;
+  /** Each of these hands over what has arrived for the model since it was last asked. */
+  readonly takeNotices: Effect.Effect<ReadonlyArray<Notice>>;
+  readonly takeSteering: Effect.Effect<ReadonlyArray<UserMessage>>;
+  /** Ends when nothing still works on the model's behalf. */
+  readonly awaitWork: Effect.Effect<void>;
+}
+
+export interface Answer {
+  readonly text: string;
+  readonly output?: unknown;
+}
+
+/** A reply without calls ends the work, but only a whole one with text is an answer. */
+const answerText = (reply: AssistantMessage): Effect.Effect<string, ZiError> => {
+  const text = textOf(reply.content);
+  if (reply.stopReason === "error") {
+    const reason = oneLine(reply.errorMessage ?? text, 500);
+    return new ZiError({ code: "model_refused", message: `${reason} Reword the request, or choose another model.` });
+  }
+  if (reply.stopReason === "length") {
+    const message = "The answer was cut off by the token limit. Ask for less at once, or have it go on with zi -c.";
+    return new ZiError({ code: "output_truncated", message });
+  }
+  if (text.trim()) return Effect.succeed(text);
+  return new ZiError({ code: "empty_answer", message: "The model ended without an answer. Ask again with zi -c." });
+};
+
+/** Gives a check that fails once the same call has failed too many times in a row. */
+const watchForRepeats = () => {
+  let previous = "";
+  let count = 0;
+  return (calls: ReadonlyArray<ToolCallBlock>, results: ReadonlyArray<ToolResultMessage>) => {
+    for (const [index, call] of calls.entries()) {
+      const result = results[index];
+      const failure = result?.isError ? call.name + JSON.stringify(call.arguments) : "";
+      count = failure === previous ? count + 1 : 1;
+      previous = failure;
+      if (!result?.isError || count < repeatedFailureLimit) continue;
+      const message = `The same ${call.name} call failed ${count} times in a row: ${oneLine(textOf(result.content), 200)}`;
+      return Effect.fail(new ZiError({ code: "repeated_failure", message }));
+    }
+    return Effect.void;
+  };
+};
+
+/** Works on one prompt until the model has answered it. */
+export const runTask = (context: AgentContext, task: Task): Effect.Effect<Answer, ZiError> =>
+  Effect.gen(function* () {
+    const { emit } = context;
+    const requests: Array<Message> = [];
+    const step = makeStep(context, requests, task.output?.schema);
+    const checkRepeats = watchForRepeats();
+    let corrections = 0;
+
+    const tell = ({ text, receipt }: Notice) =>
+      record(context, { role: "user", origin: "notice", content: [textBlock(text)] }, receipt ? [receipt] : undefined);
+    const deliver = (notices: ReadonlyArray<Notice>, messages: ReadonlyArray<UserMessage>) =>
+      Effect.gen(function* () {
+        for (const notice of notices) yield* tell(notice);
+        for (const message of messages) yield* record(context, message);
+        requests.push(...messages);
+        return notices.length + messages.length > 0;
+      });
+    const deliverNews = Effect.flatMap(Effect.zip(task.takeNotices, task.takeSteering), (news) => deliver(...news));
+
+    const turn = Effect.gen(function* () {
+      yield* emit({ type: "turn_start" });
+      const reply = yield* step;
+      const calls = reply.stopReason === "error" ? [] : toolCallsOf(reply);
+      if (calls.length === 0) return reply;
+      yield* checkRepeats(calls, yield* runToolCalls(context, calls));
+      return undefined;
+    }).pipe(
+      Effect.onInterrupt(() => Effect.ignore(closeOpenCalls(context))),
+      Effect.ensuring(Effect.suspend(() => emit({ type: "turn_end" }))),
+    );
+
+    yield* closeOpenCalls(context);
+    yield* deliver([...(yield* task.takeNotices), ...task.preamble], [task.request]);
+    for (;;) {
+      yield* context.budget.check;
+      const finalReply = yield* turn;
+      if (!finalReply) {
+        yield* deliverNews;
+        continue;
+      }
+      const text = yield* answerText(finalReply);
+      if (yield* deliverNews) continue;
+      yield* task.awaitWork;
+      if (yield* deliverNews) continue;
+
+      const checked = task.output?.check(text);
+      if (!checked) return { text };
+      if ("value" in checked) return { text, output: checked.value };
+      if (corrections++ === outputCorrections) {
+        const message = `The answer does not fit --output-schema: ${checked.problem}. Loosen the schema, or reword the prompt.`;
+        return yield* new ZiError({ code: "invalid_output", message });
+      }
+      yield* tell({
+        text: `That does not fit the schema: ${checked.problem}. Answer again with only the corrected JSON.`,
+      });
+    }
+  });

@@ -1,0 +1,61 @@
+import * as Cause from "effect/Cause";
+import * as Effect from "effect/Effect";
+import { toZiError, type ZiError } from "../protocol/errors.ts";
+import type { Delta } from "../protocol/events.ts";
+import { type AssistantMessage, noUsage, textBlock } from "../protocol/messages.ts";
+import type { JsonSchema } from "../protocol/services/tools.ts";
+import type { AgentContext, ModelChoice } from "./context.ts";
+import { repairHistory, withUniqueCallIds } from "./history.ts";
+import { withRetries } from "./retry.ts";
+
+/** One try. Its `message_start` always gets a `message_end`, which tells a consumer to drop a failed try's deltas. */
+const streamReply = (context: AgentContext, { model, thinking }: ModelChoice, outputSchema: JsonSchema | undefined) =>
+  Effect.suspend(() => {
+    const { journal, emit, budget } = context;
+    let text = "";
+    const onDeltas = (deltas: ReadonlyArray<Delta>) => {
+      for (const { type, delta } of deltas) if (type === "text_delta") text += delta;
+      return emit(...deltas.map((delta) => ({ type: "message_update" as const, assistantMessageEvent: delta })));
+    };
+    const endUnfinished = (cause: Cause.Cause<ZiError>) => {
+      const aborted = Cause.isInterruptedOnly(cause);
+      const message: AssistantMessage = {
+        role: "assistant",
+        content: text ? [textBlock(text)] : [],
+        provider: model.descriptor.provider,
+        model: model.descriptor.id,
+        usage: noUsage,
+        stopReason: aborted ? "aborted" : "error",
+        errorMessage: toZiError(cause).message,
+      };
+      // The user has read what was said before the interrupt, and may refer to it.
+      const keep = aborted && text ? Effect.ignore(journal.append(message)) : Effect.void;
+      return Effect.zipRight(keep, emit({ type: "message_end", message }));
+    };
+    const request = {
+      sessionId: journal.header.id,
+      system: context.system,
+      tools: context.toolbox.specs,
+      messages: repairHistory(journal.messages()),
+      thinking,
+      outputSchema,
+    };
+    return emit({ type: "message_start", role: "assistant" }).pipe(
+      Effect.zipRight(model.generate(request, onDeltas)),
+      Effect.flatMap((received) => {
+        budget.spend(received.usage);
+        const reply = withUniqueCallIds(received, journal.messages());
+        return Effect.as(journal.append(reply), reply);
+      }),
+      Effect.onError(endUnfinished),
+      Effect.tap((message) => emit({ type: "message_end", message })),
+    );
+  });
+
+/** Asks the model for its next reply, which is in the journal by the time that it is returned. */
+export const requestReply = (
+  context: AgentContext,
+  choice: ModelChoice,
+  outputSchema: JsonSchema | undefined,
+): Effect.Effect<AssistantMessage, ZiError> =>
+  withRetries(context, Effect.zipRight(context.budget.check, streamReply(context, choice, outputSchema)));

@@ -1,0 +1,53 @@
+import type { Message } from "../protocol/messages.ts";
+import type { ToolSpec } from "../protocol/services/tools.ts";
+import type { AgentContext } from "./context.ts";
+
+export const bytesPerToken = 4;
+const tokensPerImage = 1600;
+
+export const textTokens = (text: string): number => Math.ceil(Buffer.byteLength(text) / bytesPerToken);
+
+const estimates = new WeakMap<object, number>();
+
+const remembered = (key: object, estimate: () => number): number => {
+  const tokens = estimates.get(key) ?? estimate();
+  estimates.set(key, tokens);
+  return tokens;
+};
+
+const blockTokens = (block: Message["content"][number]): number => {
+  if (block.type === "image") return tokensPerImage;
+  if (block.type === "toolCall") return textTokens(block.name + JSON.stringify(block.arguments));
+  return textTokens(block.type === "text" ? block.text : block.thinking);
+};
+
+export const messageTokens = (message: Message): number =>
+  estimates.get(message) ??
+  remembered(message, () => [...message.content].reduce((sum, block) => sum + blockTokens(block), 4));
+
+export const messagesTokens = (messages: ReadonlyArray<Message>): number =>
+  messages.reduce((sum, message) => sum + messageTokens(message), 0);
+
+export const toolTokens = (tools: ReadonlyArray<ToolSpec>): number =>
+  remembered(tools, () => textTokens(JSON.stringify(tools)));
+
+/** What every request carries, whatever the conversation. */
+export const fixedTokens = ({ system, toolbox }: AgentContext): number =>
+  textTokens(system) + toolTokens(toolbox.specs);
+
+export const estimatedTokens = (context: AgentContext): number =>
+  fixedTokens(context) + messagesTokens(context.journal.messages());
+
+/**
+ * The size of the next request: the provider's last count plus an estimate of what came since. The plain estimate is
+ * a floor, because some servers silently cut a long prompt and count what is left.
+ */
+export const contextTokens = (context: AgentContext): number => {
+  const messages = context.journal.messages();
+  const index = messages.findLastIndex((message) => message.role === "assistant" && message.usage.output > 0);
+  const counted = messages[index];
+  const estimate = estimatedTokens(context);
+  if (counted?.role !== "assistant" || index < context.journal.compactedCount()) return estimate;
+  const { input, output, cacheRead, cacheWrite } = counted.usage;
+  return Math.max(estimate, input + output + cacheRead + cacheWrite + messagesTokens(messages.slice(index + 1)));
+};

@@ -1,0 +1,61 @@
+import * as Effect from "effect/Effect";
+import * as Layer from "effect/Layer";
+import { budgetLayer } from "../agent/budget.ts";
+import { errorLine } from "../platform/diagnostics.ts";
+import { load } from "../platform/lazy.ts";
+import { toZiError, ZiError } from "../protocol/errors.ts";
+import { Cancellation, Host, type ProcessServices, Stdio } from "../protocol/services/process.ts";
+import { Mode } from "../protocol/services/session.ts";
+import { type Arguments, readArguments } from "./arguments.ts";
+import { resolveInvocation } from "./invocation.ts";
+import type { ModeName } from "./options.ts";
+
+const modeLayers: Record<Exclude<ModeName, "auto">, () => Promise<Layer.Layer<Mode>>> = {
+  text: async () => (await import("../modes/text.ts")).textMode,
+  json: async () => (await import("../modes/json.ts")).jsonMode,
+  rpc: async () => (await import("../modes/rpc/index.ts")).rpcMode,
+  interactive: async () => (await import("../modes/interactive/index.ts")).interactiveMode,
+};
+
+const runAgent = (args: Arguments) =>
+  Effect.gen(function* () {
+    const stdio = yield* Stdio;
+    const { mode, options } = yield* resolveInvocation(args, yield* Host);
+    const atTerminal = stdio.stdinKind() === "terminal" && stdio.isTerminal("stdout");
+    if (mode === "interactive" && !atTerminal) {
+      const message = "Interactive mode needs a terminal on stdin and stdout. Use -p or --mode json in a script.";
+      return yield* new ZiError({ code: "terminal_required", message });
+    }
+    const modeLayer = yield* load(modeLayers[mode !== "auto" ? mode : atTerminal ? "interactive" : "text"]);
+    yield* Effect.flatMap(Mode, ({ run }) => run(options)).pipe(
+      Effect.provide(Layer.merge(modeLayer, budgetLayer(options.limits))),
+    );
+  });
+
+const runCommand = (argv: ReadonlyArray<string>) =>
+  Effect.flatMap(
+    load(() => import("./commands/index.ts")),
+    (commands) => commands.runCommand(argv),
+  );
+
+/** Does what the arguments ask, reports any failure on stderr, and gives the exit code. */
+export const runCli = (argv: ReadonlyArray<string>): Effect.Effect<number, never, ProcessServices> =>
+  Effect.gen(function* () {
+    const stdio = yield* Stdio;
+    const cancellation = yield* Cancellation;
+    const args = readArguments(argv);
+    const has = (flag: string) => args.options.some(({ name }) => name === flag);
+
+    if (has("version")) return yield* Effect.as(stdio.write(`${(yield* Host).version}\n`), 0);
+    if (args.isCommand) return yield* runCommand(argv);
+    if (has("help")) return yield* runCommand(["help"]);
+    return yield* runAgent(args).pipe(
+      Effect.onError((cause) =>
+        Effect.sync(() => {
+          const reason = cancellation.reason();
+          if (reason?.cause !== "stdout closed") stdio.writeError(errorLine(toZiError(cause, reason?.cause)));
+        }),
+      ),
+      Effect.matchCause({ onSuccess: () => 0, onFailure: () => 1 }),
+    );
+  });

@@ -1,0 +1,41 @@
+import { createReadStream } from "node:fs";
+import { buffer } from "node:stream/consumers";
+import * as Effect from "effect/Effect";
+import * as Either from "effect/Either";
+import { describeFileError } from "../platform/files.ts";
+import { imageType, toImageBlock } from "../platform/images.ts";
+import { decodeText } from "../platform/text.ts";
+import { ZiError } from "../protocol/errors.ts";
+import { type InputBlock, textBlock } from "../protocol/messages.ts";
+import { promptByteLimit } from "../protocol/services/session.ts";
+
+const cannotAttach = (name: string, problem: string) =>
+  new ZiError({ code: "invalid_input", message: `Cannot attach ${name}: ${problem}.` });
+
+/** A file that the user named, which may be a pipe, as in `--attach <(git diff)`. */
+export const readNamedFile = (path: string): Effect.Effect<Buffer, ZiError> =>
+  Effect.tryPromise({
+    try: (signal) => buffer(createReadStream(path, { end: promptByteLimit, signal })),
+    catch: (error) =>
+      new ZiError({ code: "invalid_input", message: `Cannot read ${path}: ${describeFileError(error)}.` }),
+  }).pipe(
+    Effect.filterOrFail(
+      (bytes) => bytes.length <= promptByteLimit,
+      () => new ZiError({ code: "input_too_large", message: `${path} is over 8 MiB. Name it in the prompt instead.` }),
+    ),
+  );
+
+const toBlock = (name: string, bytes: Buffer): Effect.Effect<InputBlock, ZiError> => {
+  if (imageType(bytes)) return Either.mapLeft(toImageBlock(bytes), (problem) => cannotAttach(name, problem));
+  const text = decodeText(bytes);
+  if (text.includes("\0")) return cannotAttach(name, "it is neither text nor a PNG, JPEG, GIF or WebP image");
+  return Effect.succeed(textBlock(`<file name=${JSON.stringify(name)}>\n${text}\n</file>`));
+};
+
+export const readAttachments = (
+  paths: ReadonlyArray<string>,
+  stdin: Buffer,
+): Effect.Effect<ReadonlyArray<InputBlock>, ZiError> =>
+  Effect.forEach(paths, (path) =>
+    path === "-" ? toBlock("stdin", stdin) : Effect.flatMap(readNamedFile(path), (bytes) => toBlock(path, bytes)),
+  );

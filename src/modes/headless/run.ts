@@ -1,0 +1,79 @@
+import * as Chunk from "effect/Chunk";
+import * as Effect from "effect/Effect";
+import * as Exit from "effect/Exit";
+import * as Stream from "effect/Stream";
+import type { ErrorCode } from "../../protocol/error-codes.ts";
+import { toZiError, ZiError } from "../../protocol/errors.ts";
+import type { AgentEvent, SessionHeader } from "../../protocol/events.ts";
+import type { RunOptions } from "../../protocol/options.ts";
+import { emptyResult, failResult, mergeResults, type RunResult } from "../../protocol/result.ts";
+import { Approvals } from "../../protocol/services/access.ts";
+import { Budget } from "../../protocol/services/budget.ts";
+import { Cancellation, type ProcessServices } from "../../protocol/services/process.ts";
+import { openConversation } from "../../runtime/conversation.ts";
+import { startSession } from "../../runtime/session.ts";
+import { gatherPrompts } from "./prompts.ts";
+import { readStdin } from "./stdin.ts";
+
+/** What sets text and JSON mode apart. */
+export interface Presenter {
+  readonly begin: (header: SessionHeader) => Effect.Effect<void>;
+  readonly show: (events: ReadonlyArray<AgentEvent>) => Effect.Effect<void>;
+  /** Called after shutdown, whenever `begin` was. */
+  readonly end: (result: RunResult) => Effect.Effect<void>;
+}
+
+const nobodyToAsk: Approvals = { ask: () => Effect.succeed({ kind: "unanswered" }) };
+
+/** Runs the prompts in order until one fails. One result decides the output and the exit code. */
+export const runHeadless = (
+  options: RunOptions,
+  presenter: Presenter,
+): Effect.Effect<void, ZiError, ProcessServices | Budget> =>
+  Effect.gen(function* () {
+    const cancellation = yield* Cancellation;
+    const stdin = yield* Effect.raceFirst(readStdin(options), (yield* Budget).expiry);
+    const prompts = yield* gatherPrompts(options, stdin.bytes);
+    let result: RunResult | undefined;
+    let settled = 0;
+
+    const show = (events: ReadonlyArray<AgentEvent>) => {
+      for (const event of events) {
+        if (event.type !== "agent_settled" || !result) continue;
+        result = mergeResults(result, event.result);
+        settled++;
+      }
+      return presenter.show(events);
+    };
+
+    const converse = Effect.gen(function* () {
+      const session = yield* startSession(yield* openConversation(options), options);
+      result = emptyResult(session.header.id);
+      yield* presenter.begin(session.header);
+      yield* Effect.forkScoped(Stream.runForEachChunk(session.events, (events) => show(Chunk.toReadonlyArray(events))));
+      // While the consumer still runs, so that cancelled work is reported too.
+      yield* Effect.addFinalizer(() => session.interrupt);
+      for (const prompt of prompts) {
+        yield* session.prompt(prompt);
+        if (!(yield* session.awaitIdle).success) break;
+      }
+    });
+
+    const finish = (exit: Exit.Exit<void, ZiError>) => {
+      if (!result) return Effect.void;
+      const reason = cancellation.reason();
+      // An earlier prompt's answer must not pass for the last one's.
+      if (settled < prompts.length) result = { ...result, text: "", output: undefined };
+      if (Exit.isFailure(exit))
+        result = failResult(result, toZiError(exit.cause, reason?.cause).info, reason?.exitCode);
+      return presenter.end(result);
+    };
+
+    yield* Effect.scoped(converse).pipe(
+      Effect.raceFirst(stdin.watch),
+      Effect.provideService(Approvals, nobodyToAsk),
+      Effect.onExit(finish),
+    );
+    if (result?.error)
+      return yield* new ZiError({ code: result.error.code as ErrorCode, message: result.error.message });
+  });

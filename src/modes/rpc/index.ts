@@ -1,0 +1,59 @@
+import * as Chunk from "effect/Chunk";
+import * as Effect from "effect/Effect";
+import * as Layer from "effect/Layer";
+import * as Stream from "effect/Stream";
+import { ZiError } from "../../protocol/errors.ts";
+import type { RunOptions } from "../../protocol/options.ts";
+import { Approvals } from "../../protocol/services/access.ts";
+import { Stdio } from "../../protocol/services/process.ts";
+import { type AgentSession, Mode } from "../../protocol/services/session.ts";
+import { openConversation } from "../../runtime/conversation.ts";
+import { startSession } from "../../runtime/session.ts";
+import { Connection } from "./connection.ts";
+import { makeDispatcher } from "./dispatch.ts";
+import { makeHandlers } from "./methods.ts";
+import { forEachRecord } from "./records.ts";
+
+const serve = (options: RunOptions) =>
+  Effect.gen(function* () {
+    if (options.prompts.length + options.attachments.length > 0 || options.outputSchemaFile) {
+      const message = "RPC mode takes no prompt, --attach or --output-schema. Send session.prompt requests on stdin.";
+      return yield* new ZiError({ code: "invalid_usage", message });
+    }
+    const stdio = yield* Stdio;
+    const connection = new Connection(stdio);
+    const session: AgentSession = yield* startSession(yield* openConversation(options), options).pipe(
+      Effect.provideService(Approvals, {
+        ask: (request) => connection.ask(request, session.settings.approvalTimeoutMs),
+      }),
+    );
+    yield* connection.send({ type: "ready", state: yield* session.state });
+    yield* Effect.forkScoped(
+      Stream.runForEachChunk(session.events, (events) =>
+        connection.wantsEvents
+          ? connection.send(...Chunk.map(events, (event) => ({ type: "session_event" as const, event })))
+          : Effect.void,
+      ),
+    );
+    const { dispatch, allAnswered } = yield* makeDispatcher(makeHandlers(session, connection), connection);
+
+    const windDown = Effect.zipRight(session.interrupt, Effect.interruptible(allAnswered));
+    yield* forEachRecord(stdio.stdin(), dispatch).pipe(
+      Effect.zipRight(session.state),
+      Effect.filterOrFail(
+        ({ activity }) => activity.type === "idle",
+        () =>
+          new ZiError({
+            code: "interrupted",
+            message: "Stdin closed while the session was working. Wait for session.await_idle first.",
+          }),
+      ),
+      Effect.ensuring(windDown),
+      Effect.tapError(({ code, message }) =>
+        code === "invalid_framing" ? connection.send({ type: "protocol_error", code, message }) : Effect.void,
+      ),
+    );
+  });
+
+/** One session, driven by JSON requests on stdin for as long as it stays open. */
+export const rpcMode: Layer.Layer<Mode> = Layer.succeed(Mode, { run: (options) => Effect.scoped(serve(options)) });

@@ -1,0 +1,85 @@
+import * as Effect from "effect/Effect";
+import { load } from "../../platform/lazy.ts";
+import { didYouMean } from "../../platform/suggest.ts";
+import { ZiError } from "../../protocol/errors.ts";
+import type { Message } from "../../protocol/messages.ts";
+import { modelReference } from "../../protocol/models.ts";
+import { type RpcMethod, type RpcParams, type RpcResult, rpcLimits } from "../../protocol/rpc.ts";
+import type { Host } from "../../protocol/services/process.ts";
+import type { AgentSession } from "../../protocol/services/session.ts";
+import type { Connection } from "./connection.ts";
+
+type Answer<Method extends RpcMethod> = Effect.Effect<RpcResult<Method>, ZiError, Host>;
+
+/** Requests take effect in the order they came. One that has to wait answers `later`, and the next is read meanwhile. */
+export type Handling<Method extends RpcMethod> = Answer<Method> | { readonly later: Answer<Method> };
+
+export type Handlers = { readonly [Method in RpcMethod]: (params: RpcParams<Method>) => Handling<Method> };
+
+const notFound = (message: string) => new ZiError({ code: "not_found", message });
+
+/** A page always holds at least one message, so that paging gets past a huge one. */
+const page = (all: ReadonlyArray<Message>, start: number, limit: number) => {
+  const messages: Array<Message> = [];
+  let bytes = 0;
+  for (const message of all.slice(start, start + limit)) {
+    bytes += Buffer.byteLength(JSON.stringify(message));
+    if (bytes > rpcLimits.pageBytes && messages.length > 0) break;
+    messages.push(message);
+  }
+  const end = start + messages.length;
+  return { start, total: all.length, nextStart: end < all.length ? end : null, messages };
+};
+
+export const makeHandlers = (session: AgentSession, connection: Connection): Handlers => {
+  const prompts = [...session.resources.templates, ...session.resources.skills];
+  const commands = [...session.commands, ...prompts].map(({ name, description }) => ({ name, description }));
+  const invokeExtension = (name: string | undefined, args = "") => {
+    const command = session.commands.find((candidate) => candidate.name === name);
+    return command && { later: Effect.map(command.invoke(args), (message) => ({ message })) };
+  };
+
+  return {
+    "session.get_state": () => session.state,
+    "session.get_messages": ({ start = 0, limit = rpcLimits.pageMessages }) =>
+      Effect.map(session.messages, (messages) => page(messages, start, limit)),
+    "session.prompt": (prompt) => {
+      const [, name, args] = /^\/(\S+)\s*(.*)$/s.exec(prompt.text) ?? [];
+      return invokeExtension(name, args) ?? Effect.as(session.prompt(prompt), {});
+    },
+    "session.await_idle": () => ({ later: session.awaitIdle }),
+    "session.interrupt": () => ({ later: Effect.map(session.interrupt, (dropped) => ({ dropped })) }),
+    "session.compact": ({ focus }) => ({ later: Effect.zipRight(session.compact(focus), session.state) }),
+    "session.undo": ({ redo = false }) =>
+      Effect.flatMap(
+        load(() => import("./undo.ts")),
+        ({ undoInSession }) => undoInSession(session, redo),
+      ),
+    "connection.set_events": ({ mode }) => {
+      connection.wantsEvents = mode === "all";
+      return Effect.succeed({});
+    },
+    "connection.set_approvals": ({ mode }) => Effect.as(connection.setAsking(mode === "ask"), {}),
+    "approval.respond": ({ approvalId, allow, reason }) =>
+      Effect.flatMap(connection.answer(approvalId, allow ? { kind: "once" } : { kind: "no", reason }), (wasOpen) =>
+        wasOpen ? Effect.succeed({}) : notFound(`No approval ${approvalId} is open. It may have timed out.`),
+      ),
+    "command.list": () => Effect.succeed({ commands }),
+    "command.invoke": ({ name, arguments: args = "" }) =>
+      invokeExtension(name, args) ??
+      (prompts.some((prompt) => prompt.name === name)
+        ? Effect.as(session.prompt({ text: `/${name} ${args}` }), {})
+        : Effect.fail(
+            notFound(
+              `There is no command ${name}.${didYouMean(
+                name,
+                commands.map((command) => command.name),
+              )}`,
+            ),
+          )),
+    "model.list": () => Effect.map(session.listModels, (models) => ({ models })),
+    "model.select": (wanted) => Effect.map(session.selectModel(modelReference(wanted)), (model) => ({ model })),
+    "thinking.list": () => Effect.map(session.state, ({ model }) => ({ levels: model?.thinkingLevels ?? [] })),
+    "thinking.select": (wanted) => Effect.map(session.selectThinking(wanted.level), (level) => ({ level })),
+  };
+};

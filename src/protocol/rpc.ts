@@ -1,0 +1,107 @@
+import type { ErrorInfo } from "./error-codes.ts";
+import type { AgentEvent, QueuedInput } from "./events.ts";
+import type { Message } from "./messages.ts";
+import type { ModelDescriptor, ThinkingLevel } from "./models.ts";
+import type { FileChange, RunResult } from "./result.ts";
+import type { Delivery, SessionState } from "./state.ts";
+
+export const rpcLimits = {
+  recordBytes: 16_777_216,
+  idBytes: 256,
+  inFlight: 32,
+  pageMessages: 100,
+  pageBytes: 8_388_608,
+} as const;
+
+export type Empty = Readonly<Record<string, unknown>>;
+
+export interface RpcMethods {
+  "session.get_state": { params: Empty; result: SessionState };
+  "session.get_messages": {
+    params: { readonly start?: number; readonly limit?: number };
+    result: {
+      readonly start: number;
+      readonly total: number;
+      readonly nextStart: number | null;
+      readonly messages: ReadonlyArray<Message>;
+    };
+  };
+  /** `message` is what an extension's command said, when the text was `/NAME`. */
+  "session.prompt": {
+    params: { readonly text: string; readonly delivery?: Delivery };
+    result: { readonly message?: string };
+  };
+  "session.await_idle": { params: Empty; result: RunResult };
+  "session.interrupt": { params: Empty; result: { readonly dropped: ReadonlyArray<QueuedInput> } };
+  "session.compact": { params: { readonly focus?: string }; result: SessionState };
+  "session.undo": { params: { readonly redo?: boolean }; result: { readonly changes: ReadonlyArray<FileChange> } };
+  "connection.set_events": { params: { readonly mode: "all" | "none" }; result: Empty };
+  "connection.set_approvals": { params: { readonly mode: "deny" | "ask" }; result: Empty };
+  "approval.respond": {
+    params: { readonly approvalId: string; readonly allow: boolean; readonly reason?: string };
+    result: Empty;
+  };
+  "command.list": {
+    params: Empty;
+    result: { readonly commands: ReadonlyArray<{ readonly name: string; readonly description: string }> };
+  };
+  "command.invoke": {
+    params: { readonly name: string; readonly arguments?: string };
+    result: { readonly message?: string };
+  };
+  "model.list": { params: Empty; result: { readonly models: ReadonlyArray<ModelDescriptor> } };
+  "model.select": {
+    params: { readonly provider: string; readonly id: string };
+    result: { readonly model: ModelDescriptor };
+  };
+  "thinking.list": { params: Empty; result: { readonly levels: ReadonlyArray<ThinkingLevel> } };
+  "thinking.select": { params: { readonly level: ThinkingLevel }; result: { readonly level: ThinkingLevel } };
+}
+
+export type RpcMethod = keyof RpcMethods;
+export type RpcParams<Method extends RpcMethod> = RpcMethods[Method]["params"];
+export type RpcResult<Method extends RpcMethod> = RpcMethods[Method]["result"];
+
+export interface RpcRequest {
+  readonly version: 1;
+  readonly id: string;
+  readonly method: string;
+  readonly params?: Empty;
+}
+
+export interface RpcFailure {
+  readonly code: "capacity" | "not_found" | "operation_failed";
+  readonly message: string;
+  /** zi's own error behind it, with the finer code. */
+  readonly cause?: ErrorInfo;
+}
+
+export interface ApprovalQuestion {
+  readonly approvalId: string;
+  readonly toolName: string;
+  readonly args: Readonly<Record<string, unknown>>;
+  readonly reason: string;
+  /** The `--allow` rule that would confirm this call in advance, when one can describe it. */
+  readonly rule?: string;
+}
+
+interface Response {
+  readonly type: "response";
+  readonly id: string;
+  readonly method: string;
+}
+
+export type FrameBody =
+  | { readonly type: "ready"; readonly state: SessionState }
+  | (Response & { readonly ok: true; readonly result: unknown })
+  | (Response & { readonly ok: false; readonly error: RpcFailure })
+  | { readonly type: "session_event"; readonly event: AgentEvent }
+  | {
+      readonly type: "protocol_error";
+      readonly code: "invalid_json" | "invalid_request" | "invalid_framing";
+      readonly message: string;
+      readonly id?: string;
+    }
+  | ({ readonly type: "approval_request" } & ApprovalQuestion);
+
+export type RpcFrame = FrameBody & { readonly version: 1; readonly sequence: number };

@@ -1,0 +1,98 @@
+import * as Schema from "effect/Schema";
+import { Literal, optional, Struct } from "effect/Schema";
+import * as R from "../rpc.ts";
+import { AgentEvent, QueuedInputs, SessionState } from "./events.ts";
+import { JsonObject, Message } from "./messages.ts";
+import { ModelDescriptor, ThinkingLevel } from "./models.ts";
+import { ErrorInfo, FileChange, RunResult } from "./result.ts";
+
+const Text = Schema.String;
+const said = Struct({ message: optional(Text) });
+
+export type MethodSchemas = {
+  readonly [Method in R.RpcMethod]: {
+    readonly params: Schema.Schema<R.RpcParams<Method>>;
+    readonly result: Schema.Schema<R.RpcResult<Method>>;
+  };
+};
+
+export const rpcMethods: MethodSchemas = {
+  "session.get_state": { params: JsonObject, result: SessionState },
+  "session.get_messages": {
+    params: Struct({
+      start: optional(Schema.NonNegativeInt),
+      limit: optional(Schema.Int.pipe(Schema.between(1, R.rpcLimits.pageMessages))),
+    }),
+    result: Struct({
+      start: Schema.Number,
+      total: Schema.Number,
+      nextStart: Schema.NullOr(Schema.Number),
+      messages: Schema.Array(Message),
+    }),
+  },
+  "session.prompt": {
+    params: Struct({ text: Text, delivery: optional(Literal("direct", "steer", "follow_up", "continue")) }),
+    result: said,
+  },
+  "session.await_idle": { params: JsonObject, result: RunResult },
+  "session.interrupt": { params: JsonObject, result: Struct({ dropped: QueuedInputs }) },
+  "session.compact": { params: Struct({ focus: optional(Text) }), result: SessionState },
+  "session.undo": {
+    params: Struct({ redo: optional(Schema.Boolean) }),
+    result: Struct({ changes: Schema.Array(FileChange) }),
+  },
+  "connection.set_events": { params: Struct({ mode: Literal("all", "none") }), result: JsonObject },
+  "connection.set_approvals": { params: Struct({ mode: Literal("deny", "ask") }), result: JsonObject },
+  "approval.respond": {
+    params: Struct({ approvalId: Text, allow: Schema.Boolean, reason: optional(Text) }),
+    result: JsonObject,
+  },
+  "command.list": {
+    params: JsonObject,
+    result: Struct({ commands: Schema.Array(Struct({ name: Text, description: Text })) }),
+  },
+  "command.invoke": { params: Struct({ name: Text, arguments: optional(Text) }), result: said },
+  "model.list": { params: JsonObject, result: Struct({ models: Schema.Array(ModelDescriptor) }) },
+  "model.select": { params: Struct({ provider: Text, id: Text }), result: Struct({ model: ModelDescriptor }) },
+  "thinking.list": { params: JsonObject, result: Struct({ levels: Schema.Array(ThinkingLevel) }) },
+  "thinking.select": { params: Struct({ level: ThinkingLevel }), result: Struct({ level: ThinkingLevel }) },
+};
+
+export const RequestId: Schema.Schema<string> = Text.pipe(
+  Schema.filter((id) => id !== "" && Buffer.byteLength(id) <= R.rpcLimits.idBytes, {
+    description: `1 to ${R.rpcLimits.idBytes} bytes`,
+    jsonSchema: { minLength: 1, maxLength: R.rpcLimits.idBytes },
+  }),
+);
+
+export const RpcRequest: Schema.Schema<R.RpcRequest> = Struct({
+  version: Literal(1),
+  id: RequestId,
+  method: Text,
+  params: optional(JsonObject),
+});
+
+const frame = <Type extends string, Fields extends Schema.Struct.Fields>(type: Type, fields: Fields) =>
+  Struct({ version: Literal(1), sequence: Schema.Number, type: Literal(type), ...fields });
+
+export const RpcFrame: Schema.Schema<R.RpcFrame> = Schema.Union(
+  frame("ready", { state: SessionState }),
+  frame("response", { id: Text, method: Text, ok: Literal(true), result: Schema.Unknown }),
+  frame("response", {
+    id: Text,
+    method: Text,
+    ok: Literal(false),
+    error: Struct({
+      code: Literal("capacity", "not_found", "operation_failed"),
+      message: Text,
+      cause: optional(ErrorInfo),
+    }),
+  }),
+  frame("session_event", { event: AgentEvent }),
+  frame("protocol_error", {
+    code: Literal("invalid_json", "invalid_request", "invalid_framing"),
+    message: Text,
+    id: optional(Text),
+  }),
+  frame("approval_request", { approvalId: Text, toolName: Text, args: JsonObject, reason: Text, rule: optional(Text) }),
+);

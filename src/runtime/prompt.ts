@@ -1,0 +1,81 @@
+import * as Effect from "effect/Effect";
+import * as Exit from "effect/Exit";
+import * as Option from "effect/Option";
+import type { AgentContext } from "../agent/context.ts";
+import { runTask } from "../agent/loop.ts";
+import { toZiError } from "../protocol/errors.ts";
+import { type Notice, textOf, type UserMessage } from "../protocol/messages.ts";
+import { emptyResult, failResult, type RunResult } from "../protocol/result.ts";
+import type { Integration } from "../protocol/services/integration.ts";
+import type { OutputContract } from "../protocol/services/session.ts";
+import { Checkpoints, Staging } from "../protocol/services/workspace.ts";
+import { Ledger } from "../tools/confirmations.ts";
+import { outputNotice, planNotice } from "./system-prompt.ts";
+
+export interface AdmittedPrompt {
+  readonly request: UserMessage;
+  readonly output: OutputContract | undefined;
+}
+
+export interface PromptControls {
+  readonly takeSteering: Effect.Effect<ReadonlyArray<UserMessage>>;
+  /** Runs the part that an interrupt may stop. The rest of a prompt always runs to its end. */
+  readonly stoppable: <A, E>(work: Effect.Effect<A, E>) => Effect.Effect<Exit.Exit<A, E>>;
+}
+
+export type RunPrompt = (prompt: AdmittedPrompt, controls: PromptControls) => Effect.Effect<RunResult>;
+
+/** One prompt from start to settled: the agent's work, then the checkpoint, the plan and the one outcome. */
+export const makePromptRunner = (
+  context: AgentContext,
+  integrations: ReadonlyArray<Integration>,
+  takeOwnNotices: () => ReadonlyArray<Notice>,
+): Effect.Effect<RunPrompt, never, Checkpoints | Ledger> =>
+  Effect.gen(function* () {
+    const { journal, budget, emit } = context;
+    const checkpoints = yield* Checkpoints;
+    const ledger = yield* Ledger;
+    const staging = Option.getOrUndefined(yield* Effect.serviceOption(Staging));
+
+    const hooks = <A>(pick: (integration: Integration) => Effect.Effect<A> | undefined) =>
+      Effect.all(integrations.flatMap((integration) => pick(integration) ?? []));
+    const undelivered = (notices: ReadonlyArray<Notice>) =>
+      notices.filter(({ receipt }) => !receipt || !journal.hasReceipt(receipt));
+    const takeNotices = Effect.map(
+      hooks(({ notices }) => notices),
+      (lists) => undelivered([...takeOwnNotices(), ...lists.flat()]),
+    );
+
+    const work = ({ request, output }: AdmittedPrompt, { takeSteering }: PromptControls) =>
+      Effect.gen(function* () {
+        yield* hooks(({ onPromptStart }) => onPromptStart);
+        const preamble = undelivered(yield* checkpoints.notices);
+        if (staging) preamble.push(planNotice);
+        if (output) preamble.push(outputNotice(output));
+        const awaitWork = Effect.asVoid(hooks((integration) => integration.awaitWork));
+        const answer = yield* runTask(context, { request, preamble, output, takeNotices, takeSteering, awaitWork });
+        if (!staging) return answer;
+        return { ...answer, planId: yield* staging.save({ task: textOf(request.content), explanation: answer.text }) };
+      });
+
+    return (prompt, controls) =>
+      Effect.gen(function* () {
+        yield* emit({ type: "agent_start" });
+        const exit = yield* controls.stoppable(Effect.raceFirst(work(prompt, controls), budget.expiry));
+        yield* hooks(({ onPromptEnd }) => onPromptEnd);
+        yield* emit({ type: "agent_end" });
+        const settlement = yield* checkpoints.settle(textOf(prompt.request.content.slice(-1)));
+        const { denied, error: unconfirmed } = ledger.takeRefusals();
+        const error = Exit.isFailure(exit) ? toZiError(exit.cause) : unconfirmed;
+        const outcome = {
+          ...emptyResult(journal.header.id),
+          ...budget.takeSpent(),
+          ...settlement,
+          ...(Exit.isSuccess(exit) && exit.value),
+          denied,
+        };
+        const result = error ? failResult(outcome, error.info) : outcome;
+        yield* hooks(({ onSettled }) => onSettled?.(result));
+        return result;
+      });
+  });

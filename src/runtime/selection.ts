@@ -1,0 +1,71 @@
+import * as Effect from "effect/Effect";
+import * as Either from "effect/Either";
+import type { ModelChoice } from "../agent/context.ts";
+import { ZiError } from "../protocol/errors.ts";
+import { clampThinking, type ModelDescriptor, modelReference, type ThinkingLevel } from "../protocol/models.ts";
+import type { AgentOptions } from "../protocol/options.ts";
+import { Budget } from "../protocol/services/budget.ts";
+import { Journal } from "../protocol/services/journal.ts";
+import { type Model, Models } from "../protocol/services/providers.ts";
+import { Settings } from "../protocol/services/settings.ts";
+
+/** The session's model and thinking level. */
+export interface ModelSelection {
+  readonly descriptor: () => ModelDescriptor | undefined;
+  readonly thinking: () => ThinkingLevel;
+  /** Journals the choice when it is about to be used, so that a resumed session starts with it. */
+  readonly choice: Effect.Effect<ModelChoice, ZiError>;
+  readonly selectModel: (reference: string) => Effect.Effect<ModelDescriptor, ZiError>;
+  readonly selectThinking: (level: ThinkingLevel) => void;
+}
+
+export const makeSelection = (
+  options: AgentOptions,
+): Effect.Effect<ModelSelection, ZiError, Budget | Journal | Models | Settings> =>
+  Effect.gen(function* () {
+    const journal = yield* Journal;
+    const models = yield* Models;
+    const { maxCost } = yield* (yield* Budget).remaining;
+
+    const resolve = (reference: string | undefined) =>
+      Effect.filterOrFail(
+        models.resolve(reference),
+        ({ descriptor }) => maxCost === undefined || descriptor.cost !== null,
+        ({ descriptor }) =>
+          new ZiError({
+            code: "price_unknown",
+            message: `--max-cost needs the price of ${modelReference(descriptor)}. Add its cost to models.json, or use --max-turns.`,
+          }),
+      );
+
+    let model: Either.Either<Model, ZiError> = yield* Effect.either(
+      resolve(options.model ?? journal.selection()?.model),
+    );
+    if (!options.modelOptional) yield* model;
+    // Kept unclamped, so that a switch to a model with more levels gets what was asked for.
+    let wanted = options.thinking ?? journal.selection()?.thinking ?? (yield* Settings).defaultThinkingLevel;
+
+    const descriptor = () => Either.getOrUndefined(model)?.descriptor;
+    const thinking = () => (Either.isRight(model) ? clampThinking(wanted, model.right.descriptor) : wanted);
+
+    return {
+      descriptor,
+      thinking,
+      choice: Effect.gen(function* () {
+        const chosen = yield* model;
+        const reference = modelReference(chosen.descriptor);
+        const stored = journal.selection();
+        if (stored?.model !== reference || stored.thinking !== wanted)
+          yield* journal.select({ model: reference, thinking: wanted });
+        return { model: chosen, thinking: thinking() };
+      }),
+      selectModel: (reference) =>
+        Effect.map(resolve(reference), (resolved) => {
+          model = Either.right(resolved);
+          return resolved.descriptor;
+        }),
+      selectThinking: (level) => {
+        wanted = level;
+      },
+    };
+  });

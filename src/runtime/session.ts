@@ -1,0 +1,168 @@
+import * as Effect from "effect/Effect";
+import * as Layer from "effect/Layer";
+import type * as Scope from "effect/Scope";
+import { compact } from "../agent/compaction.ts";
+import type { AgentContext } from "../agent/context.ts";
+import { contextTokens } from "../agent/tokens.ts";
+import { startIntegrations } from "../integrations/index.ts";
+import { shellCommand } from "../platform/shell-words.ts";
+import { ZiError } from "../protocol/errors.ts";
+import { type InputBlock, type Notice, textBlock } from "../protocol/messages.ts";
+import { modelReference } from "../protocol/models.ts";
+import type { AgentOptions } from "../protocol/options.ts";
+import { emptyResult } from "../protocol/result.ts";
+import { Access, Approvals } from "../protocol/services/access.ts";
+import { Budget } from "../protocol/services/budget.ts";
+import { Host } from "../protocol/services/process.ts";
+import { Models, Secrets } from "../protocol/services/providers.ts";
+import { Resources, Trust } from "../protocol/services/resources.ts";
+import { type AgentSession, type Prompt, promptByteLimit } from "../protocol/services/session.ts";
+import { Settings } from "../protocol/services/settings.ts";
+import { Jobs } from "../protocol/services/workspace.ts";
+import type { Conversation } from "./conversation.ts";
+import { type EventChannel, makeEventChannel } from "./event-channel.ts";
+import { sessionLayer } from "./layers.ts";
+import { makePromptRunner } from "./prompt.ts";
+import { makeSelection } from "./selection.ts";
+import { systemPrompt } from "./system-prompt.ts";
+import { makeToolbox } from "./toolbox.ts";
+import { makeWorker } from "./worker.ts";
+
+const warnOfUndecidedTrust = ({ decision, projectDir, protectedPaths }: Trust) =>
+  decision === "undecided" && protectedPaths.length > 0
+    ? Effect.logWarning(
+        `This project is not trusted, so zi left out ${protectedPaths.join(", ")}. ` +
+          `Admit it with --trust, or for good with: ${shellCommand(["zi", "trust", "allow", projectDir])}`,
+      )
+    : Effect.void;
+
+const checkPrompt = ({ text, attachments = [] }: Prompt): Effect.Effect<void, ZiError> => {
+  if (Buffer.byteLength(text) > promptByteLimit) {
+    return new ZiError({
+      code: "input_too_large",
+      message: "The prompt is over 8 MiB. Put it in a file and name that.",
+    });
+  }
+  if (text.trim() || attachments.length > 0) return Effect.void;
+  return new ZiError({ code: "invalid_input", message: "The prompt is blank. Say what zi should do." });
+};
+
+const assemble = ({ locations, journal }: Conversation, options: AgentOptions, events: EventChannel) =>
+  Effect.gen(function* () {
+    const trust = yield* Trust;
+    const settings = yield* Settings;
+    const resources = yield* Resources;
+    const jobs = yield* Jobs;
+    const { mask } = yield* Secrets;
+    yield* warnOfUndecidedTrust(trust);
+
+    const selection = yield* makeSelection(options);
+    const integrations = yield* startIntegrations(options, () => {
+      const descriptor = selection.descriptor();
+      return { model: descriptor && modelReference(descriptor), thinking: selection.thinking() };
+    });
+    const context: AgentContext = {
+      journal,
+      settings,
+      jobs,
+      budget: yield* Budget,
+      toolbox: yield* makeToolbox(integrations, options),
+      system: mask(systemPrompt(resources, journal.header, (yield* Host).platform)),
+      emit: events.emit,
+      choice: selection.choice,
+    };
+    const notices: Array<Notice> = [];
+    const runPrompt = yield* makePromptRunner(context, integrations, () => notices.splice(0));
+    const worker = yield* makeWorker(runPrompt, events, emptyResult(journal.header.id));
+    yield* Effect.addFinalizer(() => Effect.zipRight(events.close, worker.interrupt));
+
+    const withoutKeys = (block: InputBlock) => (block.type === "text" ? textBlock(mask(block.text)) : block);
+    const announceThinking = Effect.suspend(() =>
+      events.emit({ type: "thinking_level_changed", level: selection.thinking() }),
+    );
+
+    const session: AgentSession = {
+      header: journal.header,
+      journalPath: journal.path,
+      locations,
+      settings,
+      trust,
+      resources,
+      jobs,
+      access: yield* Access,
+      events: events.stream,
+      state: Effect.sync(() => ({
+        sessionId: journal.header.id,
+        ...worker.status(),
+        model: selection.descriptor() ?? null,
+        thinkingLevel: selection.thinking(),
+        messageCount: journal.messages().length,
+        contextUsage: { tokens: contextTokens(context), contextWindow: selection.descriptor()?.contextWindow ?? 0 },
+      })),
+      messages: Effect.sync(() => [...journal.messages()]),
+      prompt: (prompt) =>
+        Effect.gen(function* () {
+          yield* checkPrompt(prompt);
+          yield* selection.choice;
+          const text = yield* resources.expand(prompt.text);
+          const content = [...(prompt.attachments ?? []), ...(text.trim() ? [textBlock(text)] : [])].map(withoutKeys);
+          const admitted = { request: { role: "user" as const, content }, output: prompt.output };
+          yield* worker.submit(mask(prompt.text), admitted, prompt.delivery ?? "direct");
+        }),
+      awaitIdle: worker.awaitIdle,
+      interrupt: worker.interrupt,
+      compact: (focus) =>
+        worker.compact(
+          selection.choice.pipe(
+            Effect.flatMap(({ model }) => compact(context, { reason: "manual", model, focus })),
+            Effect.filterOrFail(
+              (freed) => freed,
+              () =>
+                new ZiError({
+                  code: "compaction_failed",
+                  message: "The conversation is too short for a summary to free anything.",
+                }),
+            ),
+          ),
+        ),
+      notify: (text) => Effect.sync(() => void notices.push({ text: mask(text) })),
+      listModels: (yield* Models).list,
+      selectModel: (reference) =>
+        Effect.gen(function* () {
+          const before = selection.thinking();
+          const model = yield* selection.selectModel(reference);
+          yield* selection.choice;
+          yield* events.emit({ type: "model_changed", model });
+          if (selection.thinking() !== before) yield* announceThinking;
+          return model;
+        }),
+      selectThinking: (level) =>
+        Effect.gen(function* () {
+          selection.selectThinking(level);
+          if (selection.descriptor()) yield* selection.choice;
+          yield* announceThinking;
+          return selection.thinking();
+        }),
+      commands: integrations.flatMap(({ commands = [] }) => commands),
+      subagents: Effect.map(Effect.all(integrations.flatMap(({ subagents }) => subagents ?? [])), (lists) =>
+        lists.flat(),
+      ),
+    };
+    return session;
+  });
+
+/** Builds the runtime for a conversation. Closing the scope stops the work and every child. */
+export const startSession = (
+  conversation: Conversation,
+  options: AgentOptions,
+): Effect.Effect<AgentSession, ZiError, Host | Budget | Approvals | Scope.Scope> =>
+  Effect.gen(function* () {
+    const events = makeEventChannel();
+    const { ask } = yield* Approvals;
+    // Whoever is asked about a call has seen the events that lead up to it.
+    const approvals: Approvals = { ask: (request) => Effect.flatMap(events.flush, () => ask(request)) };
+    const services = yield* Layer.build(sessionLayer(conversation, options)).pipe(
+      Effect.provideService(Approvals, approvals),
+    );
+    return yield* Effect.provide(assemble(conversation, options, events), services);
+  });

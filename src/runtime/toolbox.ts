@@ -1,0 +1,50 @@
+import * as Effect from "effect/Effect";
+import { describeCodeOnly } from "../integrations/code/signatures.ts";
+import { didYouMean } from "../platform/suggest.ts";
+import { ZiError } from "../protocol/errors.ts";
+import type { AgentOptions } from "../protocol/options.ts";
+import type { Integration } from "../protocol/services/integration.ts";
+import type { Host } from "../protocol/services/process.ts";
+import type { Tool, Toolbox, ToolSpec } from "../protocol/services/tools.ts";
+import { bashTool } from "../tools/bash.ts";
+import { fileTools } from "../tools/files/index.ts";
+import { makeGate } from "../tools/gate.ts";
+import type { SessionServices } from "./layers.ts";
+
+const specOf = ({ name, description, parameters }: Tool): ToolSpec => ({ name, description, parameters });
+
+const admit = (all: ReadonlyArray<Tool>, { tools: wanted, codeOnly, subagent }: AgentOptions) => {
+  const names = all.map(({ name }) => name);
+  // A subagent inherits its parent's list, which may name tools that only a parent has.
+  const unknown = subagent ? undefined : wanted?.find((name) => !names.includes(name));
+  if (unknown !== undefined) {
+    const message = `--tools names ${unknown}, which is no tool.${didYouMean(unknown, names) || ` Choose from ${names.slice(0, 20).join(", ")}.`}`;
+    return Effect.fail(new ZiError({ code: "invalid_usage", message }));
+  }
+  // A tool that the user names is offered, even one that is otherwise found on demand.
+  const named = all.filter(({ name }) => wanted?.includes(name) || (codeOnly && name === "code"));
+  return Effect.succeed(wanted ? named.map((tool) => ({ ...tool, unlisted: false })) : all);
+};
+
+/** The one registry: built-in tools and what integrations add, sorted by name, behind the gate. */
+export const makeToolbox = (
+  integrations: ReadonlyArray<Integration>,
+  options: AgentOptions,
+): Effect.Effect<Toolbox, ZiError, SessionServices | Host> =>
+  Effect.gen(function* () {
+    const byName = new Map<string, Tool>();
+    for (const tool of [...(yield* fileTools), yield* bashTool, ...integrations.flatMap(({ tools = [] }) => tools)]) {
+      if (byName.has(tool.name)) yield* Effect.logWarning(`A second tool named ${tool.name} was left out. Rename it.`);
+      else byName.set(tool.name, tool);
+    }
+    const tools = yield* admit(
+      [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1)),
+      options,
+    );
+    const specs = options.codeOnly
+      ? tools
+          .filter(({ name }) => name === "code")
+          .map((code) => ({ ...specOf(code), description: describeCodeOnly(tools) }))
+      : tools.filter(({ unlisted }) => !unlisted).map(specOf);
+    return yield* makeGate({ tools, specs, offeredOnly: options.codeOnly ?? false, integrations });
+  });

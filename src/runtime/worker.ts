@@ -1,0 +1,137 @@
+import * as Deferred from "effect/Deferred";
+import * as Effect from "effect/Effect";
+import * as Fiber from "effect/Fiber";
+import type * as Scope from "effect/Scope";
+import { toZiError, ZiError } from "../protocol/errors.ts";
+import type { QueuedInput } from "../protocol/events.ts";
+import { mergeResults, type RunResult } from "../protocol/result.ts";
+import type { Delivery, SessionState } from "../protocol/state.ts";
+import type { EventChannel } from "./event-channel.ts";
+import type { AdmittedPrompt, PromptControls, RunPrompt } from "./prompt.ts";
+
+const queueLimit = 64;
+
+interface Waiting extends QueuedInput {
+  readonly prompt: AdmittedPrompt;
+}
+
+/** Runs a session's work one piece at a time, and holds the inputs that wait their turn. */
+export interface Worker {
+  readonly status: () => Pick<SessionState, "activity" | "queuedInputs">;
+  readonly submit: (text: string, prompt: AdmittedPrompt, delivery: Delivery) => Effect.Effect<void, ZiError>;
+  /** Runs `compaction` if the session is idle. Prompts that arrive meanwhile queue behind it. */
+  readonly compact: (compaction: Effect.Effect<void, ZiError>) => Effect.Effect<void, ZiError>;
+  readonly awaitIdle: Effect.Effect<RunResult>;
+  readonly interrupt: Effect.Effect<ReadonlyArray<QueuedInput>>;
+}
+
+const busy = (advice: string) => new ZiError({ code: "session_busy", message: `The session is working. ${advice}` });
+
+export const makeWorker = (
+  runPrompt: RunPrompt,
+  events: EventChannel,
+  initial: RunResult,
+): Effect.Effect<Worker, never, Scope.Scope> =>
+  Effect.gen(function* () {
+    const scope = yield* Effect.scope;
+    let activity: SessionState["activity"]["type"] = "idle";
+    let queue: Array<Waiting> = [];
+    // A busy period lasts from one idle moment to the next, and has one result and one stop signal.
+    let period = { result: yield* Deferred.make<RunResult>(), stop: yield* Deferred.make<void>() };
+    yield* Deferred.succeed(period.result, initial);
+
+    const queuedInputs = () => queue.map(({ text, delivery }) => ({ text, delivery }));
+    const setQueue = (next: Array<Waiting>) => {
+      if (next.length === queue.length) return Effect.void;
+      queue = next;
+      return events.emit({ type: "queue_update", queuedInputs: queuedInputs() });
+    };
+
+    const controls: PromptControls = {
+      takeSteering: Effect.suspend(() => {
+        const steering = queue.filter(({ delivery }) => delivery === "steer");
+        const rest = queue.filter(({ delivery }) => delivery !== "steer");
+        return Effect.as(
+          setQueue(rest),
+          steering.map(({ prompt }) => prompt.request),
+        );
+      }),
+      stoppable: (work) =>
+        Effect.gen(function* () {
+          const { stop } = period;
+          const fiber = yield* Effect.fork(Effect.interruptible(work));
+          const stopper = yield* Effect.fork(Effect.interruptible(Effect.zipRight(stop, Fiber.interruptFork(fiber))));
+          return yield* Effect.zipLeft(Fiber.await(fiber), Fiber.interruptFork(stopper));
+        }),
+    };
+
+    /** Runs `first`, then the queue. The session is idle again before anyone hears that the last prompt settled. */
+    const drain = (first: Effect.Effect<RunResult | undefined>, done: Deferred.Deferred<RunResult>) =>
+      Effect.gen(function* () {
+        let total: RunResult | undefined;
+        for (let work = first; ; ) {
+          const result = yield* work;
+          if (result) total = total ? mergeResults(total, result) : result;
+          const [next] = queue;
+          activity = next ? "working" : "idle";
+          const dequeued = setQueue(queue.slice(1));
+          if (next && (yield* Deferred.isDone(period.stop)))
+            period = { result: done, stop: yield* Deferred.make<void>() };
+          if (result) yield* events.emit({ type: "agent_settled", result });
+          if (!next) return yield* Deferred.succeed(done, total ?? initial);
+          yield* dequeued;
+          work = runPrompt(next.prompt, controls);
+        }
+      });
+
+    const start = (kind: typeof activity, first: Effect.Effect<RunResult | undefined>) =>
+      Effect.fiberIdWith((id) => {
+        activity = kind;
+        period = { result: Deferred.unsafeMake(id), stop: Deferred.unsafeMake(id) };
+        return Effect.forkIn(drain(first, period.result), scope);
+      });
+
+    const awaitIdle = Effect.suspend(() => Effect.zipLeft(period.result, events.flush));
+    const interrupt = Effect.suspend(() => {
+      const dropped = queuedInputs();
+      const announce = setQueue([]);
+      return Deferred.succeed(period.stop, undefined).pipe(
+        Effect.zipRight(announce),
+        Effect.zipRight(awaitIdle),
+        Effect.as(dropped),
+      );
+    });
+    return {
+      status: () => ({ activity: { type: activity }, queuedInputs: queuedInputs() }),
+      submit: (text, prompt, delivery) =>
+        Effect.uninterruptible(
+          Effect.suspend((): Effect.Effect<unknown, ZiError> => {
+            if (activity === "idle") return start("working", runPrompt(prompt, controls));
+            if (delivery === "direct") return busy("Wait for it, or deliver the prompt as steer or follow_up.");
+            if (queue.length >= queueLimit) return busy(`${queueLimit} inputs are already waiting.`);
+            return setQueue([...queue, { text, prompt, delivery: delivery === "steer" ? delivery : "follow_up" }]);
+          }),
+        ),
+      compact: (compaction) =>
+        Effect.gen(function* () {
+          const outcome = yield* Deferred.make<void, ZiError>();
+          const work = controls.stoppable(compaction).pipe(
+            Effect.flatMap((exit) =>
+              exit._tag === "Success"
+                ? Deferred.succeed(outcome, undefined)
+                : Deferred.fail(outcome, toZiError(exit.cause)),
+            ),
+            Effect.as(undefined),
+          );
+          yield* Effect.uninterruptible(
+            Effect.suspend(
+              (): Effect.Effect<unknown, ZiError> =>
+                activity === "idle" ? start("compacting", work) : busy("Compact when it is idle."),
+            ),
+          );
+          yield* Effect.ensuring(outcome, Effect.interruptible(events.flush));
+        }),
+      awaitIdle,
+      interrupt,
+    };
+  });

@@ -1,0 +1,117 @@
+import * as Effect from "effect/Effect";
+import { shellCommand } from "../platform/shell-words.ts";
+import { didYouMean } from "../platform/suggest.ts";
+import { messageOf, ToolError } from "../protocol/errors.ts";
+import { Access, Confirmations } from "../protocol/services/access.ts";
+import type { Integration } from "../protocol/services/integration.ts";
+import { Locations } from "../protocol/services/locations.ts";
+import { Secrets } from "../protocol/services/providers.ts";
+import type { Need, Tool, Toolbox, ToolCall, ToolContext, ToolOutput, ToolSpec } from "../protocol/services/tools.ts";
+import { Checkpoints, Sandbox } from "../protocol/services/workspace.ts";
+import { Ledger } from "./confirmations.ts";
+import { errorOutput } from "./define.ts";
+import { bounded, masked } from "./output.ts";
+import { judge } from "./policy.ts";
+import { isAllowed, ruleFor } from "./rules.ts";
+
+export interface GateOptions {
+  /** Everything that may be called. */
+  readonly tools: ReadonlyArray<Tool>;
+  /** What the model is offered. */
+  readonly specs: ReadonlyArray<ToolSpec>;
+  /** The model itself may call only what it is offered. */
+  readonly offeredOnly: boolean;
+  readonly integrations: ReadonlyArray<Integration>;
+}
+
+type GateServices = Access | Checkpoints | Confirmations | Ledger | Locations | Sandbox | Secrets;
+
+const refusal = (message: string) => Effect.fail(new ToolError({ message }));
+
+/** The one way to a tool, for the model, a cell and a subagent alike. */
+export const makeGate = (options: GateOptions): Effect.Effect<Toolbox, never, GateServices> =>
+  Effect.gen(function* () {
+    const { tools, specs, integrations } = options;
+    const access = yield* Access;
+    const checkpoints = yield* Checkpoints;
+    const confirmations = yield* Confirmations;
+    const ledger = yield* Ledger;
+    const sandbox = yield* Sandbox;
+    const { agentDir } = yield* Locations;
+    const { mask } = yield* Secrets;
+    const byName = new Map(tools.map((tool) => [tool.name, tool]));
+    const isReadOnly = (name: string) => byName.get(name)?.readOnly ?? true;
+
+    const authorise = (call: ToolCall, tool: Tool, need: Need) =>
+      Effect.gen(function* () {
+        for (const { beforeToolCall } of integrations) {
+          const blocked = beforeToolCall && (yield* beforeToolCall(call));
+          if (blocked !== undefined) return yield* refusal(`Blocked: ${blocked}`);
+        }
+        const needsSandbox = access.level !== "full" && (need.kind === "command" || need.kind === "cell");
+        const hasSandbox = needsSandbox && (yield* sandbox.kind) !== "none";
+        const verdict = judge(need, tool.readOnly, { access, agentDir, tempDir: sandbox.tempDir, hasSandbox });
+        if (verdict.kind === "allow") return;
+        const { reason, allowWith } = verdict;
+        const about = { toolName: call.name, args: call.arguments, reason };
+        if (verdict.kind === "refuse") {
+          if (allowWith) ledger.recordRefusal({ ...about, allowWith });
+          return yield* refusal(`Refused: ${reason}.`);
+        }
+        if (isAllowed(ledger.rules, call.name, need)) return;
+        const rule = ruleFor(call.name, need);
+        const refused = yield* confirmations.confirm(
+          { ...about, toolCallId: call.id, rule },
+          allowWith ?? shellCommand(["--allow", rule ?? call.name]),
+        );
+        if (refused !== undefined) return yield* refusal(refused);
+      });
+
+    const perform = (call: ToolCall, tool: Tool, context: ToolContext) =>
+      Effect.gen(function* () {
+        const { need, run } = yield* tool.prepare(call.arguments);
+        yield* authorise(call, tool, need);
+        if (!tool.readOnly && access.level !== "read-only") {
+          yield* checkpoints.beforeChange(need.kind === "write" ? need.path : undefined);
+        }
+        return yield* run(context);
+      });
+
+    const pass = (call: ToolCall, update: ToolContext["update"], fromCell: boolean): Effect.Effect<ToolOutput> =>
+      Effect.gen(function* () {
+        const tool = byName.get(call.name);
+        if (!tool) return errorOutput(`There is no tool named ${call.name}.${didYouMean(call.name, byName.keys())}`);
+        // The changing calls that this one makes take turns, even when a cell starts many at once.
+        const inOrder = Effect.unsafeMakeSemaphore(1).withPermits(1);
+        const context: ToolContext = {
+          fromCell,
+          tools,
+          update: (delta) => update(mask(delta)),
+          call: (name, args, nested) => {
+            const passing = pass({ id: call.id, name, arguments: args }, update, nested.fromCell);
+            return isReadOnly(name) ? passing : inOrder(passing);
+          },
+        };
+        const output = masked(
+          yield* perform(call, tool, context).pipe(
+            Effect.catchTag("ToolError", ({ message }) => Effect.succeed(errorOutput(message))),
+            Effect.catchAllDefect((defect) => Effect.succeed(errorOutput(`${call.name} failed: ${messageOf(defect)}`))),
+          ),
+          mask,
+        );
+        const result = fromCell ? output : { ...output, content: bounded(output.content) };
+        for (const { afterToolCall } of integrations) if (afterToolCall) yield* afterToolCall(call, result);
+        return result;
+      });
+
+    return {
+      specs,
+      isReadOnly,
+      call: (call, update) =>
+        options.offeredOnly && !specs.some(({ name }) => name === call.name)
+          ? Effect.succeed(
+              errorOutput(`Only the code tool can be called directly. Call zi.${call.name}(...) in a cell.`),
+            )
+          : pass(call, update, false),
+    };
+  });

@@ -1,0 +1,76 @@
+import { dirname, relative, sep } from "node:path";
+import { isInside } from "../platform/paths.ts";
+import { shellCommand } from "../platform/shell-words.ts";
+import type { Access } from "../protocol/services/access.ts";
+import type { Need } from "../protocol/services/tools.ts";
+
+export type Verdict =
+  | { readonly kind: "allow" }
+  /** Without `allowWith`, an `--allow` rule is what would help. */
+  | { readonly kind: "ask"; readonly reason: string; readonly allowWith?: string }
+  /** Without `allowWith`, no option would help. */
+  | { readonly kind: "refuse"; readonly reason: string; readonly allowWith?: string };
+
+export interface Situation {
+  readonly access: Access;
+  readonly agentDir: string;
+  readonly tempDir: string;
+  readonly hasSandbox: boolean;
+}
+
+const allow: Verdict = { kind: "allow" };
+
+// What these hold runs later, outside the sandbox. Names are compared without case, as macOS does.
+const protectedNames = new Set([".git", ".zi", ".mcp.json"]);
+
+const refusedAsReadOnly = ({ plan }: Access, what: string): Verdict => ({
+  kind: "refuse",
+  reason: `${plan ? "a --plan run" : "read-only access"} does not allow ${what}`,
+  allowWith: plan ? "a run without --plan" : "--access workspace",
+});
+
+const judgeWrite = (path: string, { access, agentDir, tempDir }: Situation): Verdict => {
+  if (access.level === "read-only" && !access.plan) return refusedAsReadOnly(access, "writing files");
+  if (isInside(agentDir, path)) return { kind: "ask", reason: `${path} is in zi's agent directory` };
+  const root = access.roots.find((candidate) => isInside(candidate, path));
+  if (root === undefined) {
+    if (isInside(tempDir, path)) return allow;
+    return {
+      kind: "ask",
+      reason: `${path} is outside the workspace`,
+      allowWith: shellCommand(["--add-dir", dirname(path)]),
+    };
+  }
+  const name = relative(root, path)
+    .split(sep)
+    .find((part) => protectedNames.has(part.toLowerCase()));
+  return name ? { kind: "ask", reason: `${path} is protected, as part of ${name}` } : allow;
+};
+
+/** What the access level says about a call, before any rule or answer counts. */
+export const judge = (need: Need, readOnlyTool: boolean, situation: Situation): Verdict => {
+  const { access } = situation;
+  if ("path" in need && access.denyRead.some((denied) => isInside(denied, need.path))) {
+    return { kind: "refuse", reason: `${need.path} is off limits to file tools` };
+  }
+  if (access.level === "full") return allow;
+  switch (need.kind) {
+    case "read":
+    case "delegated":
+      return allow;
+    case "write":
+      return judgeWrite(need.path, situation);
+    case "external":
+      if (readOnlyTool || access.level === "workspace") return allow;
+      return access.plan
+        ? { kind: "ask", reason: "this tool is not declared read-only, and a plan cannot stage what it does" }
+        : refusedAsReadOnly(access, "tools that are not declared read-only");
+    case "command":
+    case "cell":
+      if (need.kind === "command" && need.unconfined) {
+        if (access.level === "read-only") return refusedAsReadOnly(access, "commands outside the sandbox");
+        return { kind: "ask", reason: "the command would run outside the sandbox" };
+      }
+      return situation.hasSandbox ? allow : { kind: "ask", reason: "this machine has no working sandbox" };
+  }
+};
