@@ -1,0 +1,32 @@
+import * as Context from "effect/Context";
+import type * as Effect from "effect/Effect";
+import type { ZiError } from "../../protocol/errors.ts";
+import type { ChildExit } from "../../protocol/services/children.ts";
+import type { ShellLaunch } from "./wire.ts";
+
+/** Exactly one of `exited` and `failed` is called, last. */
+export interface RunListener {
+  readonly started?: (pid: number) => void;
+  readonly output: (stream: "stdout" | "stderr", bytes: Buffer) => void;
+  readonly exited: (exit: ChildExit) => void;
+  readonly failed: (reason: string) => void;
+}
+
+export interface Run {
+  /** TERM, then KILL. The listener hears of the end within two seconds. */
+  readonly stop: () => void;
+}
+
+/** The small process that forks shell commands and cleans up after zi. It starts on first need. */
+export interface Supervisor {
+  /** Pass the same `launch` object for as long as it holds, since shells are started ahead for it. */
+  readonly run: (
+    launch: ShellLaunch,
+    script: string,
+    background: boolean,
+    listener: RunListener,
+  ) => Effect.Effect<Run, ZiError>;
+  /** Has a folder removed once the last child has ended, even if zi is killed. This alone starts no supervisor. */
+  readonly removeAtEnd: (path: string) => void;
+}
+export const Supervisor: Context.Tag<Supervisor, Supervisor> = Context.GenericTag("zi/Supervisor");
