@@ -1,0 +1,115 @@
+import * as Effect from "effect/Effect";
+import * as Option from "effect/Option";
+import * as Schema from "effect/Schema";
+import { headBytes } from "../platform/text.ts";
+import { ToolError } from "../protocol/errors.ts";
+import { textBlock } from "../protocol/messages.ts";
+import { Access } from "../protocol/services/access.ts";
+import { Settings } from "../protocol/services/settings.ts";
+import { Shell, type ShellCommand, type ShellResult } from "../protocol/services/shell.ts";
+import type { Tool, ToolContext, ToolOutput } from "../protocol/services/tools.ts";
+import { Staging } from "../protocol/services/workspace.ts";
+import { describeConfigChange, describeExit } from "../workspace/shell/describe.ts";
+import { defineTool, textOutput } from "./define.ts";
+
+const described = <S extends Schema.Annotable.All>(schema: S, description: string) =>
+  Schema.annotations(schema, { description });
+
+const parameters = Schema.Struct({
+  command: Schema.String,
+  timeout: Schema.optional(described(Schema.Number, "Seconds")),
+  background: Schema.optional(described(Schema.Boolean, "For servers: returns a pid and log file at once")),
+  unconfined: Schema.optional(described(Schema.Boolean, "Ask to run outside the sandbox, after it denied something")),
+});
+
+const cellStreamBytes = 1 << 20;
+
+// "Permission denied (publickey)" is ssh's, and has nothing to do with files.
+const denial =
+  /permission denied(?! \()|read-only file system|operation not permitted|EACCES|EROFS|EPERM|no new privileges/i;
+
+const optionsAfterDenial = ({ level, plan }: Access): string => {
+  if (plan) return "In a plan run commands can write only $TMPDIR or /tmp. Stage changes with write and edit.";
+  if (level === "read-only") return "This run is read-only: commands can write only the temp folder.";
+  return "Commands can write only the workspace, the temp folder and package caches. Work there, or if the task needs more, run it again with unconfined: true, which the user must confirm.";
+};
+
+const present = (result: ShellResult, timeoutMs: number, access: Access): ToolOutput => {
+  const isError = result.timedOut || result.code !== 0;
+  const notes: Array<string> = [];
+  if (result.timedOut) {
+    notes.push(`Timed out after ${timeoutMs / 1000} s and was stopped. Give a longer timeout, or use background.`);
+  } else if (isError) notes.push(describeExit(result));
+  if (isError && result.confined && denial.test(result.output)) {
+    notes.push(`The sandbox may have denied a write. ${optionsAfterDenial(access)}`);
+  }
+  if (result.changedConfig.length > 0) notes.push(`${describeConfigChange(result.changedConfig)} Tell the user why.`);
+  const output = notes.length > 0 && /[^\n]$/.test(result.output.slice(-1)) ? `${result.output}\n` : result.output;
+  const text = output + notes.map((note) => `[${note}]`).join("\n");
+  return {
+    content: [textBlock(text || "(no output)")],
+    isError,
+    ...(result.code !== null && { details: { exitCode: result.code } }),
+  };
+};
+
+/** Gathers what a cell gets: each stream by itself, and far more of it than the model would see. */
+const cellStreams = () => {
+  const value = { stdout: "", stderr: "", truncated: false };
+  const room = { stdout: cellStreamBytes, stderr: cellStreamBytes };
+  const onText = (stream: "stdout" | "stderr", text: string): void => {
+    const kept = headBytes(text, room[stream]);
+    value[stream] += kept;
+    room[stream] = kept.length < text.length ? 0 : room[stream] - Buffer.byteLength(kept);
+    value.truncated ||= kept.length < text.length;
+  };
+  return { value, onText };
+};
+
+const problemWith = ({ command, timeout }: typeof parameters.Type): string | undefined => {
+  if (command.trim() === "") return "The command is empty.";
+  if (command.includes("\0")) return "A command cannot hold a NUL character. Use printf '\\0' to produce one.";
+  if (timeout !== undefined && timeout <= 0)
+    return "timeout must be more than 0 seconds. Leave it out for the default.";
+  return undefined;
+};
+
+export const bashTool: Effect.Effect<Tool, never, Shell | Access | Settings> = Effect.gen(function* () {
+  const [shell, access, settings] = yield* Effect.all([Shell, Access, Settings]);
+  const staging = Option.getOrUndefined(yield* Effect.serviceOption(Staging));
+
+  const inBackground = (command: ShellCommand) =>
+    Effect.map(shell.startJob(command), ({ pid, logFile }) => ({
+      ...textOutput(`Started with pid ${pid}. Its output goes to ${logFile}. Stop it with: kill ${pid}`),
+      value: { pid, logFile },
+    }));
+
+  const inForeground = (command: ShellCommand, timeoutMs: number, { update, fromCell }: ToolContext) => {
+    const streams = fromCell ? cellStreams() : undefined;
+    return Effect.map(shell.run({ ...command, timeoutMs, update, onText: streams?.onText }), (result) => ({
+      ...present(result, timeoutMs, access),
+      ...(streams && { value: { exitCode: result.code, timedOut: result.timedOut, ...streams.value } }),
+    }));
+  };
+
+  return defineTool({
+    name: "bash",
+    description: "Run a command in a fresh bash in the working directory, with no stdin or terminal.",
+    parameters,
+    readOnly: false,
+    returns:
+      "{exitCode:number|null,stdout:string,stderr:string,timedOut:boolean,truncated:boolean}|{pid:number,logFile:string}",
+    prepare: (args) => {
+      const problem = problemWith(args);
+      if (problem) return Effect.fail(new ToolError({ message: problem }));
+      const command = { command: args.command, unconfined: args.unconfined ?? false };
+      const timeoutMs = args.timeout === undefined ? settings.bashTimeoutMs : args.timeout * 1000;
+      const run = (context: ToolContext) =>
+        Effect.suspend((): Effect.Effect<ToolOutput, { readonly message: string }> => {
+          staging?.recordCommand(args.command);
+          return args.background ? inBackground(command) : inForeground(command, timeoutMs, context);
+        }).pipe(Effect.mapError(({ message }) => new ToolError({ message })));
+      return Effect.succeed({ need: { kind: "command", ...command }, run });
+    },
+  });
+});

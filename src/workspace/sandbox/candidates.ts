@@ -1,0 +1,37 @@
+import { existsSync, readFileSync } from "node:fs";
+import { release } from "node:os";
+import { delimiter, isAbsolute } from "node:path";
+import { arch } from "node:process";
+import { findProgram } from "../../platform/children/find-program.ts";
+import { isInside } from "../../platform/paths.ts";
+import type { Host } from "../../protocol/services/process.ts";
+
+export const kernelIsAtLeast = (major: number, minor: number): boolean => {
+  const [actualMajor = 0, actualMinor = 0] = release()
+    .split(".")
+    .map((part) => Number.parseInt(part, 10));
+  return actualMajor > major || (actualMajor === major && actualMinor >= minor);
+};
+
+const securityModules = "/sys/kernel/security/lsm";
+
+const mayHaveLandlock = (): boolean => {
+  if ((arch !== "x64" && arch !== "arm64") || !kernelIsAtLeast(5, 13)) return false;
+  try {
+    return !existsSync(securityModules) || readFileSync(securityModules, "utf8").includes("landlock");
+  } catch {
+    return true;
+  }
+};
+
+/** A `bwrap` in a folder that commands can write would be theirs to replace, so it does not count. */
+export const findBwrap = (host: Host, writable: ReadonlyArray<string>): string | undefined => {
+  const folders = host.env.PATH?.split(delimiter).filter(
+    (folder) => isAbsolute(folder) && !writable.some((path) => isInside(path, folder)),
+  );
+  return findProgram("bwrap", folders?.join(delimiter) || undefined, "/");
+};
+
+/** False when it is plain, without starting a process, that the machine has no sandbox. */
+export const mayHaveSandbox = (host: Host): boolean =>
+  host.platform === "darwin" || (host.platform === "linux" && (mayHaveLandlock() || findBwrap(host, []) !== undefined));
