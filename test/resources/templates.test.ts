@@ -1,0 +1,32 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the placeholders of prompt templates
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { shellCommand } from "../../src/platform/shell-words.ts";
+import { fillTemplate, splitArguments } from "../../src/resources/templates.ts";
+
+it.each([
+  ["$1|$2|$3|$4", `a "b c" 'd "e"'`, 'a|b c|d "e"|'],
+  ["$@", 'a   "b c"\nd\\ e', "a b c d e"],
+  ["<$ARGUMENTS>", 'x = "a"\n  y', '<x = "a"\n  y>'],
+  ["${1:-main} ${2:-HEAD~1}", "topic", "topic HEAD~1"],
+  ["${@:2}|${@:2:3}|${@:9}", "a b c d e", "b c d e|b c d|"],
+  ["$10 ${1}0", "a b c d e f g h i j", "j a0"],
+  ["$2", "don't break what's there", "break"],
+  ["$1 $2", '"open C:\\dir', '"open C:\\dir'],
+  ["$1 $HOME ${x} $0 $", "a", "a $HOME ${x} $0 $"],
+  ["Review.", "only src", "Review.\n\nonly src"],
+])("fills %j with %j", (body, args, expected) => expect(fillTemplate(body, args)).toBe(expected));
+
+it("inserts arguments as they are, in one pass", () => {
+  const args = "$& $$ $' $` $' $2 $ARGUMENTS ${@:1}";
+  expect(fillTemplate("[$ARGUMENTS] [$@] [$6]", args)).toBe(`[${args}] [${args}] [$2]`);
+});
+
+it("splits what a shell's quoting joined", () => {
+  fc.assert(
+    fc.property(fc.array(fc.string()), (words) => {
+      expect(splitArguments(shellCommand(words))).toEqual(words);
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
