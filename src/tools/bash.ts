@@ -88,7 +88,8 @@ export const bashTool: Effect.Effect<Tool, never, Shell | Access | Settings> = E
     const streams = fromCell ? cellStreams() : undefined;
     return Effect.map(shell.run({ ...command, timeoutMs, update, onText: streams?.onText }), (result) => ({
       ...present(result, timeoutMs, access),
-      ...(streams && { value: { exitCode: result.code, timedOut: result.timedOut, ...streams.value } }),
+      // A cell's call throws on an error result, and a cell is better served by the exit code.
+      ...(streams && { isError: false, value: { exitCode: result.code, timedOut: result.timedOut, ...streams.value } }),
     }));
   };
 

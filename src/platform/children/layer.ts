@@ -45,6 +45,11 @@ export const childrenLayer: Layer.Layer<Children | Supervisor, never, Host> = La
     };
     const supervisor: Supervisor = {
       run: (...args) => Effect.map(connect, (connected) => connected.run(...args)),
+      attach: (spec) =>
+        Effect.gen(function* () {
+          const { spawnAttached } = yield* load(() => import("./spawn.ts"));
+          return yield* spawnAttached(spec, (yield* connect).lifeline);
+        }),
       removeAtEnd: (path) => {
         temporaryPaths.add(path);
         link?.send({ type: "removeAtEnd", path });

@@ -6,10 +6,10 @@ import { kill } from "node:process";
 const termGraceMs = 1000;
 const killGraceMs = 500;
 
-/** False when the group has no process that may be signalled. */
-export const signalGroup = (group: number, signal: NodeJS.Signals | 0): boolean => {
+/** `target` is a pid, or a group's id negated. False when no such process may be signalled. */
+export const sendSignal = (target: number, signal: NodeJS.Signals | 0): boolean => {
   try {
-    return kill(-group, signal);
+    return kill(target, signal);
   } catch {
     return false;
   }
@@ -25,39 +25,54 @@ export const processStatus = (pid: number | string): ReadonlyArray<string> => {
   }
 };
 
-/** The live process groups of these sessions, each with its session. Without `/proc` only the leaders' are known. */
-export const liveGroups = (sessions: ReadonlySet<number>): ReadonlyMap<number, number> => {
-  const groups = new Map<number, number>();
-  if (sessions.size === 0) return groups;
-  if (!existsSync("/proc/self/stat")) {
-    for (const session of sessions) if (signalGroup(session, 0)) groups.set(session, session);
-    return groups;
-  }
-  for (const name of readdirSync("/proc")) {
-    if (!/^\d/.test(name)) continue;
-    const fields = processStatus(name);
+const liveProcesses = () =>
+  readdirSync("/proc").flatMap((name) => {
+    const fields = /^\d/.test(name) ? processStatus(name) : [];
     // A process whose first thread has ended shows as a zombie while its other threads run.
-    const isDead = fields[0] === "Z" && Number(fields[17]) <= 1;
-    if (!isDead && sessions.has(Number(fields[3]))) groups.set(Number(fields[2]), Number(fields[3]));
+    if (fields.length === 0 || (fields[0] === "Z" && Number(fields[17]) <= 1)) return [];
+    return { pid: Number(name), parent: Number(fields[1]), group: Number(fields[2]), session: Number(fields[3]) };
+  });
+
+/** What to signal to reach all that these children started, each with its child. Without `/proc`, their own groups. */
+export const liveTargets = (children: ReadonlySet<number>): ReadonlyMap<number, number> => {
+  const targets = new Map<number, number>();
+  if (children.size === 0) return targets;
+  if (!existsSync("/proc/self/stat")) {
+    for (const child of children) {
+      const target = [-child, child].find((candidate) => sendSignal(candidate, 0));
+      if (target) targets.set(target, child);
+    }
+    return targets;
   }
-  return groups;
+  const processes = liveProcesses();
+  for (const { pid, group, session } of processes) {
+    if (children.has(session)) targets.set(-group, session);
+    // A child that uses zi's terminal has to share zi's session, so it is followed through its descendants.
+    else if (children.has(pid)) targets.set(pid, pid);
+  }
+  for (const [target, child] of targets) {
+    for (const { pid, parent } of processes) if (parent === target) targets.set(pid, child);
+  }
+  return targets;
 };
 
 /** Sends TERM, then KILL, and returns as soon as the sessions are empty, or by a deadline even if they are not. */
 export const endSessions = async (sessions: ReadonlySet<number>): Promise<void> => {
   const started = performance.now();
+  const followed = new Set(sessions);
   const asked = new Set<number>();
   for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, 50)) {
-    const groups = liveGroups(sessions);
+    const targets = liveTargets(followed);
     const elapsedMs = performance.now() - started;
-    if (groups.size === 0) return;
-    for (const group of groups.keys()) {
-      if (elapsedMs >= termGraceMs) signalGroup(group, "SIGKILL");
-      else if (!asked.has(group)) {
-        asked.add(group);
-        signalGroup(group, "SIGTERM");
+    if (targets.size === 0) return;
+    for (const target of targets.keys()) {
+      if (target > 0) followed.add(target);
+      if (elapsedMs >= termGraceMs) sendSignal(target, "SIGKILL");
+      else if (!asked.has(target)) {
+        asked.add(target);
+        sendSignal(target, "SIGTERM");
         // A stopped process acts on TERM only once it runs again.
-        signalGroup(group, "SIGCONT");
+        sendSignal(target, "SIGCONT");
       }
     }
     if (elapsedMs >= termGraceMs + killGraceMs) return;
@@ -87,7 +102,7 @@ export class SessionRegistry {
 
   #forgetEmpty(): void {
     const empty = new Set([...this.#sessions].filter((session) => processStatus(session).length === 0));
-    for (const session of liveGroups(empty).values()) empty.delete(session);
+    for (const session of liveTargets(empty).values()) empty.delete(session);
     for (const session of empty) {
       this.#sessions.delete(session);
       this.#waiting.get(session)?.();

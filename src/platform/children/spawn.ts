@@ -7,7 +7,7 @@ import type * as Scope from "effect/Scope";
 import { messageOf, ZiError } from "../../protocol/errors.ts";
 import type { Child, ChildExit, ChildSpec } from "../../protocol/services/children.ts";
 import { findProgram } from "./find-program.ts";
-import { endSessions, signalGroup } from "./sessions.ts";
+import { endSessions, sendSignal } from "./sessions.ts";
 
 // The child holds the lifeline from the moment of the fork and reports itself before it becomes the program, so there
 // is no moment at which zi's death would leave it unknown to the supervisor.
@@ -20,7 +20,7 @@ const enrollingShell = ({ env, cwd }: ChildSpec): readonly [string, ...Array<str
   return bash ? [bash, "--norc", "--posix"] : ["/bin/sh"];
 };
 
-const start = async (spec: ChildSpec, lifeline: Writable): Promise<ChildProcess> => {
+const start = async (spec: ChildSpec, lifeline: Writable, attached: boolean): Promise<ChildProcess> => {
   const [name = "", ...args] = spec.command;
   if (!existsSync(spec.cwd)) throw new Error(`its directory ${spec.cwd} does not exist`);
   const program = findProgram(name, spec.env.PATH, spec.cwd);
@@ -29,8 +29,8 @@ const start = async (spec: ChildSpec, lifeline: Writable): Promise<ChildProcess>
   const child = spawn(shell, [...options, "-c", enrol, "zi", program, ...args], {
     cwd: spec.cwd,
     env: spec.env,
-    detached: true,
-    stdio: ["pipe", "pipe", "pipe", "pipe", lifeline],
+    detached: !attached,
+    stdio: attached ? [0, 1, 2, "ignore", lifeline] : ["pipe", "pipe", "pipe", "pipe", lifeline],
   });
   if (child.pid === undefined) throw (await once(child, "error"))[0];
   // A child that dies breaks its pipes, which its exit reports better.
@@ -40,14 +40,15 @@ const start = async (spec: ChildSpec, lifeline: Writable): Promise<ChildProcess>
 
 const end = async (child: ChildProcess, exited: Promise<ChildExit>): Promise<void> => {
   const pid = child.pid as number;
-  if (child.exitCode === null && child.signalCode === null) {
+  const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
+  if (isRunning()) {
     child.stdin?.end();
     await new Promise((resolve) => {
       const timer = setTimeout(resolve, stdinGraceMs);
       exited.then(() => resolve(clearTimeout(timer)));
     });
   }
-  if (signalGroup(pid, 0)) await endSessions(new Set([pid]));
+  if (isRunning() || sendSignal(-pid, 0)) await endSessions(new Set([pid]));
   for (const stream of child.stdio) stream?.destroy();
 };
 
@@ -58,28 +59,35 @@ const kept = (output: Readable): Readable => {
   return copy;
 };
 
-/** zi forks these children itself, so that their pipes are its own and they need not wait for the supervisor. */
-export const spawnChild = (spec: ChildSpec, lifeline: Writable): Effect.Effect<Child, ZiError, Scope.Scope> =>
+const acquire = (spec: ChildSpec, lifeline: Writable, attached: boolean) =>
   Effect.acquireRelease(
     Effect.tryPromise({
       try: async () => {
-        const child = await start(spec, lifeline);
+        const child = await start(spec, lifeline, attached);
         const exited = new Promise<ChildExit>((resolve) =>
           child.on("exit", (code, signal) => resolve({ code, signal })),
         );
-        return { child, exited };
+        return { child, pid: child.pid as number, exited };
       },
       catch: (error) =>
         new ZiError({ code: "program_missing", message: `Cannot start ${spec.command[0]}: ${messageOf(error)}.` }),
     }),
     ({ child, exited }) => Effect.promise(() => end(child, exited)),
-  ).pipe(
-    Effect.map(({ child, exited }) => ({
-      pid: child.pid as number,
-      stdin: child.stdin as Writable,
-      stdout: kept(child.stdout as Readable),
-      stderr: kept(child.stderr as Readable),
-      channel: child.stdio[3] as Duplex,
-      exited: Effect.promise(() => exited),
-    })),
   );
+
+/** zi forks these children itself, so that their pipes are its own and they need not wait for the supervisor. */
+export const spawnChild = (spec: ChildSpec, lifeline: Writable): Effect.Effect<Child, ZiError, Scope.Scope> =>
+  Effect.map(acquire(spec, lifeline, false), ({ child, pid, exited }) => ({
+    pid,
+    stdin: child.stdin as Writable,
+    stdout: kept(child.stdout as Readable),
+    stderr: kept(child.stderr as Readable),
+    channel: child.stdio[3] as Duplex,
+    exited: Effect.promise(() => exited),
+  }));
+
+export const spawnAttached = (
+  spec: ChildSpec,
+  lifeline: Writable,
+): Effect.Effect<Pick<Child, "pid" | "exited">, ZiError, Scope.Scope> =>
+  Effect.map(acquire(spec, lifeline, true), ({ pid, exited }) => ({ pid, exited: Effect.promise(() => exited) }));

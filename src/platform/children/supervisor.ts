@@ -1,7 +1,8 @@
 import * as Context from "effect/Context";
 import type * as Effect from "effect/Effect";
+import type * as Scope from "effect/Scope";
 import type { ZiError } from "../../protocol/errors.ts";
-import type { ChildExit } from "../../protocol/services/children.ts";
+import type { Child, ChildExit, ChildSpec } from "../../protocol/services/children.ts";
 import type { ShellLaunch } from "./wire.ts";
 
 /** Exactly one of `exited` and `failed` is called, last. */
@@ -26,6 +27,8 @@ export interface Supervisor {
     background: boolean,
     listener: RunListener,
   ) => Effect.Effect<Run, ZiError>;
+  /** Starts a child on zi's own streams and terminal, and so in zi's process group. */
+  readonly attach: (spec: ChildSpec) => Effect.Effect<Pick<Child, "pid" | "exited">, ZiError, Scope.Scope>;
   /** Has a folder removed once the last child has ended, even if zi is killed. This alone starts no supervisor. */
   readonly removeAtEnd: (path: string) => void;
 }
