@@ -5,6 +5,7 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     // Most tests wait on child processes, so more workers than cores pays off.
     maxWorkers: 4,
+    minWorkers: 4,
     isolate: false,
     testTimeout: 60_000,
     hookTimeout: 60_000,
