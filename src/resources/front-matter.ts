@@ -52,7 +52,9 @@ const block = (header: string | undefined, indented: string): string | null | un
   if (rows.some((row) => row.search(/\S/) !== indent)) return undefined;
   const lines = rows.map((row) => row.slice(indent));
   if (header !== undefined) return /^[>|]-?$/.test(header) ? lines.join(header[0] === ">" ? " " : "\n") : undefined;
-  const marker = indented[indent] === "-" ? /^- +(?=\S)/ : nestedKey;
+  const isList = indented[indent] === "-";
+  const marker = isList ? /^- +(?=\S)/ : nestedKey;
+  if (!isList && new Set(lines.map((line) => line.split(":", 1)[0])).size < lines.length) return undefined;
   return lines.every((line) => marker.test(line) && scalar(line.replace(marker, "")) !== undefined) ? null : undefined;
 };
 
