@@ -1,0 +1,150 @@
+import * as Effect from "effect/Effect";
+import * as Schema from "effect/Schema";
+import { tryFile } from "../platform/files.ts";
+import { randomId } from "../platform/ids.ts";
+import { withLock } from "../platform/lock.ts";
+import { ZiError } from "../protocol/errors.ts";
+import type { Operation, OperationPlan } from "../protocol/operation.ts";
+import type { FileChange } from "../protocol/result.ts";
+import * as Result from "../protocol/schemas/result.ts";
+import type { Locations } from "../protocol/services/locations.ts";
+import type { Host } from "../protocol/services/process.ts";
+import {
+  concernsFile,
+  describeChange,
+  describeChanges,
+  listPaths,
+  showPath,
+} from "../workspace/checkpoints/file-state.ts";
+import { type Direction, historyLock } from "../workspace/checkpoints/history.ts";
+import { readStep, type Step, type StepChange } from "../workspace/checkpoints/steps.ts";
+import { shortPath } from "../workspace/checkpoints/store.ts";
+import { openTimeline, type Selector, select, type Timeline } from "../workspace/checkpoints/timeline.ts";
+import {
+  findInterrupted,
+  interruptedError,
+  nameOf,
+  type Outcome,
+  preview,
+  runTransaction,
+  type Transaction,
+} from "../workspace/checkpoints/transaction.ts";
+
+export interface UndoRequest extends Selector {
+  readonly redo?: boolean;
+}
+
+export interface UndoData {
+  readonly direction: Direction;
+  readonly sessionId: string;
+  readonly prompt: string;
+  /** What happened to each file just now: undoing an addition gives `deleted`. */
+  readonly changes: ReadonlyArray<FileChange>;
+  /** What was not restored, as sentences to show. */
+  readonly notes: ReadonlyArray<string>;
+}
+
+export const UndoData: Schema.Schema<UndoData> = Schema.Struct({
+  direction: Schema.Literal("undo", "redo"),
+  sessionId: Schema.String,
+  prompt: Schema.String,
+  changes: Schema.Array(Result.FileChange),
+  notes: Schema.Array(Schema.String),
+});
+
+const notCovered =
+  "Not covered: HEAD, the index and the rest of .git, ignored files that write and edit did not touch, files over 50 MiB, and what commands did outside the workspace.";
+
+const verbs = { added: "Create", modified: "Restore", deleted: "Delete" } as const;
+
+const notesOn = (root: string, step: Step, { skipped }: Outcome): ReadonlyArray<string> => {
+  const uncovered = step.uncovered.map(({ path }) => path);
+  return [
+    ...(uncovered.length > 0
+      ? [`Left as they are, being over 50 MiB or unreadable: ${listPaths(root, uncovered)}.`]
+      : []),
+    ...(skipped.length > 0 ? [`Left as they are, having changed since: ${listPaths(root, skipped)}.`] : []),
+    notCovered,
+  ];
+};
+
+const planFor = (
+  root: string,
+  transaction: Transaction,
+  step: Step,
+  outcome: Outcome,
+  earlier?: Transaction,
+): OperationPlan => {
+  const { direction, sessionId } = transaction;
+  const files = outcome.made.filter(concernsFile);
+  const shown = files.length > 0 ? files : outcome.made;
+  const isDoubtful = (change: StepChange) => direction === "undo" && !change.byTool;
+  const actionFor = (change: StepChange) => {
+    const { path, status } = describeChange(root, change);
+    const verb = concernsFile(change) ? verbs[status] : `${change.after ? "Restore" : "Delete"} the folder`;
+    return `${verb} ${showPath(path)}${isDoubtful(change) ? " (not changed by write or edit: a command or someone else did it)" : ""}`;
+  };
+  const subject = `${JSON.stringify(transaction.step.prompt)} in session ${sessionId}`;
+  return {
+    actions: shown.map(actionFor),
+    scope: shown.map(({ path }) => shortPath(root, path).toWellFormed()),
+    risk: shown.some(isDoubtful) ? "medium" : "low",
+    effects: [
+      earlier
+        ? `${earlier.direction === direction ? "Finishes" : "Rolls back"} the interrupted ${nameOf(earlier)} of ${subject}.`
+        : `${direction === "undo" ? "Reverts" : "Brings back"} the changes of ${subject}.`,
+      ...(transaction.step.interrupted
+        ? ["zi ended before that prompt settled, so its changes were read afterwards."]
+        : []),
+      `\`${direction === "undo" ? "zi undo --redo" : "zi undo"}\` reverses this.`,
+      ...notesOn(root, step, outcome),
+    ],
+  };
+};
+
+const choose = (
+  timeline: Timeline,
+  direction: Direction,
+  session?: string,
+  earlier?: Transaction,
+): [Transaction, Step] => {
+  if (earlier) {
+    if (timeline.paths.length > 0 || !timeline.sessionIds.includes(earlier.sessionId)) throw interruptedError(earlier);
+    return [{ ...earlier, direction }, readStep(timeline.store, earlier.sessionId, earlier.step.id)];
+  }
+  const { sessionId, summary, step, selected, moving } = select(timeline, direction, session);
+  if (timeline.running.includes(sessionId)) {
+    const message = `Session ${sessionId} is working on a prompt. Wait for it, or interrupt it, and try again.`;
+    throw new ZiError({ code: "session_busy", message });
+  }
+  return [{ id: randomId(12), sessionId, step: summary, direction, selected, moving }, step];
+};
+
+/**
+ * Reverts the last prompt's changes, or with `redo` the last undo. It fails with `file_changed` when that would
+ * overwrite later work. An undo, redo or apply that was cut short comes first, and is finished or rolled back.
+ */
+export const undo = (request: UndoRequest = {}): Effect.Effect<Operation<UndoData>, ZiError, Host | Locations> =>
+  Effect.gen(function* () {
+    const direction = request.redo ? "redo" : "undo";
+    const timeline = yield* openTimeline(request);
+    const { store } = timeline;
+    const earlier = yield* findInterrupted(store);
+    const [transaction, step] = yield* tryFile(`read the checkpoints in ${store.folder}`, () =>
+      choose(timeline, direction, request.session, earlier),
+    );
+    const expected = yield* tryFile(`read ${store.root}`, () =>
+      preview(store, transaction, step, earlier !== undefined),
+    );
+    return {
+      plan: planFor(store.root, transaction, step, expected, earlier),
+      needsConfirmation: true,
+      perform: Effect.map(withLock(historyLock(store), runTransaction(store, transaction)), (outcome) => ({
+        direction,
+        sessionId: transaction.sessionId,
+        prompt: transaction.step.prompt,
+        changes: describeChanges(store.root, outcome.made),
+        notes: notesOn(store.root, step, outcome),
+      })),
+    };
+  });

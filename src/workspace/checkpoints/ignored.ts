@@ -1,0 +1,83 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import * as Effect from "effect/Effect";
+import type * as Scope from "effect/Scope";
+import { tryFile } from "../../platform/files.ts";
+import type { ZiError } from "../../protocol/errors.ts";
+import { Children } from "../../protocol/services/children.ts";
+import { type Environment, Host } from "../../protocol/services/process.ts";
+import { decodeName } from "./names.ts";
+
+/** A tree under one set of ignore rules: a repository's, or just those of its `.gitignore` files. */
+export interface RuleScope {
+  readonly folder: string;
+  readonly repository: string | undefined;
+}
+
+/** The ignored names in each folder that has any. */
+export type IgnoredNames = ReadonlyMap<string, ReadonlySet<string>>;
+
+export const nothingIgnored: IgnoredNames = new Map();
+
+// The one git command that checkpoints run. It writes nothing and reads no file's content, so it meets no hook or
+// filter. That leaves two ways for a repository to name a program: its file monitor, and a partial clone's fetch.
+const listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+const noMonitor = ["-c", "core.fsmonitor="];
+const noFetch = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "" };
+
+/** Only what finds git and the user's own ignore file. `GIT_INDEX_FILE` and the like would mislead it. */
+const inherited = ["PATH", "HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
+const gitEnvironment = (env: Environment): Environment => ({
+  ...Object.fromEntries(inherited.filter((name) => env[name] !== undefined).map((name) => [name, env[name]])),
+  ...noFetch,
+});
+
+/** git reads `.gitignore` files only for a repository, so a plain folder borrows an empty one. */
+const emptyGitDir = (tempDir: string): Effect.Effect<string, ZiError, Scope.Scope> =>
+  Effect.acquireRelease(
+    tryFile(`write to ${tempDir}`, () => mkdtempSync(join(tempDir, "zi-git-"))),
+    (folder) => Effect.sync(() => rmSync(folder, { recursive: true, force: true })),
+  ).pipe(
+    Effect.tap((folder) =>
+      tryFile(`write to ${folder}`, () => {
+        for (const name of ["objects", "refs"]) mkdirSync(join(folder, name));
+        writeFileSync(join(folder, "HEAD"), "ref: refs/heads/main\n");
+      }),
+    ),
+  );
+
+const parseListing = (folder: string, output: Buffer): IgnoredNames => {
+  const entries = output.toString("latin1").split("\0").slice(0, -1);
+  const ignored = new Map<string, Set<string>>();
+  for (const [at, entry] of entries.entries()) {
+    // A folder that is followed by its own entries is not ignored: it only holds nothing else.
+    if (entry.endsWith("/") && entries[at + 1]?.startsWith(entry)) continue;
+    const path = join(folder, ...entry.split("/").map((name) => decodeName(Buffer.from(name, "latin1"))));
+    ignored.set(dirname(path), (ignored.get(dirname(path)) ?? new Set<string>()).add(basename(path)));
+  }
+  return ignored;
+};
+
+/** Asks git what it ignores and does not track. Without an answer nothing is ignored, which covers more, not less. */
+export const listIgnored = ({ folder, repository }: RuleScope): Effect.Effect<IgnoredNames, never, Host | Children> =>
+  Effect.gen(function* () {
+    const host = yield* Host;
+    const gitDir = repository === undefined ? yield* emptyGitDir(host.tempDir) : join(repository, ".git");
+    const place = ["-C", folder, `--git-dir=${gitDir}`, `--work-tree=${repository ?? folder}`];
+    const git = yield* (yield* Children).spawn({
+      command: ["git", ...place, ...noMonitor, ...listing],
+      // Not the workspace, where a relative entry in PATH would find the project's own `git`.
+      cwd: "/",
+      env: gitEnvironment(host.env),
+    });
+    git.stderr.resume();
+    const chunks: Array<Buffer> = [];
+    yield* Effect.async<void>((resume) => {
+      if (git.stdout.destroyed) return resume(Effect.void);
+      git.stdout.on("data", (chunk: Buffer) => chunks.push(chunk)).once("close", () => resume(Effect.void));
+    });
+    return (yield* git.exited).code === 0 ? parseListing(folder, Buffer.concat(chunks)) : nothingIgnored;
+  }).pipe(
+    Effect.scoped,
+    Effect.orElseSucceed(() => nothingIgnored),
+  );

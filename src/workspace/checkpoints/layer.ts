@@ -1,0 +1,63 @@
+import * as Effect from "effect/Effect";
+import * as Exit from "effect/Exit";
+import * as Layer from "effect/Layer";
+import * as Scope from "effect/Scope";
+import { tryFile } from "../../platform/files.ts";
+import { load } from "../../platform/lazy.ts";
+import { Journal } from "../../protocol/services/journal.ts";
+import { Locations } from "../../protocol/services/locations.ts";
+import { Checkpoints, type Settlement } from "../../protocol/services/workspace.ts";
+import { readHistory } from "./history.ts";
+import type { Recording, RecordingServices } from "./recording.ts";
+import { storeOf } from "./store.ts";
+
+const unchanged: Settlement = { changes: [], undoable: false };
+
+/** Nothing is loaded or read until a prompt's first changing call. */
+export const checkpointsLayer: Layer.Layer<Checkpoints, never, RecordingServices> = Layer.scoped(
+  Checkpoints,
+  Effect.gen(function* () {
+    const services = yield* Effect.context<RecordingServices>();
+    const [locations, journal] = [yield* Locations, yield* Journal];
+    const oneAtATime = (yield* Effect.makeSemaphore(1)).withPermits(1);
+    let current: { readonly recording: Recording; readonly scope: Scope.CloseableScope } | undefined;
+
+    const close = Effect.suspend(() => {
+      const scope = current?.scope;
+      current = undefined;
+      return scope ? Scope.close(scope, Exit.void) : Effect.void;
+    });
+    yield* Effect.addFinalizer(() => close);
+
+    const start = Effect.gen(function* () {
+      const { startRecording } = yield* load(() => import("./recording.ts"));
+      const scope = yield* Scope.make();
+      const recording = yield* Scope.extend(startRecording, scope).pipe(
+        Effect.provide(services),
+        Effect.onError(() => Scope.close(scope, Exit.void)),
+      );
+      current = { recording, scope };
+      return recording;
+    });
+    const started = Effect.suspend(() => (current ? Effect.succeed(current.recording) : start));
+
+    return {
+      beforeChange: (path) =>
+        oneAtATime(Effect.flatMap(started, (recording) => (path === undefined ? Effect.void : recording.touch(path)))),
+      settle: (prompt) =>
+        oneAtATime(
+          Effect.suspend(() =>
+            current
+              ? current.recording.settle(prompt).pipe(Effect.provide(services), Effect.ensuring(close))
+              : Effect.succeed(unchanged),
+          ),
+        ),
+      notices:
+        journal.path === undefined
+          ? Effect.succeed([])
+          : tryFile("read the undo history", () => readHistory(storeOf(locations), journal.header.id).notices).pipe(
+              Effect.catchAll((error) => Effect.as(Effect.logWarning(error.message), [])),
+            ),
+    };
+  }),
+);
