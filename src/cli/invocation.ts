@@ -17,7 +17,7 @@ type Launch = Pick<Host, "cwd" | "home" | "env">;
 type Resolving<A> = Effect.Effect<A, ZiError>;
 
 export interface Invocation {
-  readonly mode: ModeName;
+  readonly mode: ModeName | "demo";
   readonly options: RunOptions;
 }
 
@@ -100,7 +100,8 @@ export const resolveInvocation = (args: Arguments, launch: Launch): Resolving<In
   Effect.gen(function* () {
     if (args.problem) return yield* invalid(args.problem);
     const read = reader(args.options, launch);
-    const mode = read.last("mode", "print")?.name === "print" ? "text" : yield* read.choice("mode", modeNames);
+    const spelling = read.last("mode", "print", "demo")?.name;
+    const mode = spelling === "print" ? "text" : spelling === "demo" ? spelling : yield* read.choice("mode", modeNames);
     const trust = read.last("trust", "no-trust");
     const stdin = read.last("stdin", "no-stdin");
     const appended = read.all("append-system-prompt");

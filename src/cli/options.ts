@@ -52,6 +52,7 @@ export const runOptions: ReadonlyArray<RunOption> = [
   { name: "no-trust", description: "Leave out the project's protected files for this run" },
   { name: "no-context-files", description: "Leave out AGENTS.md and CLAUDE.md" },
   { name: "subagent", description: "Work for another zi: spawn no subagents and take no checkpoints" },
+  { name: "demo", description: "Watch a scripted model fix a bug with the real tools; needs no key" },
   { name: "cwd", value: "DIR", shared: true, description: "The working directory" },
   { name: "agent-dir", value: "DIR", env: "ZI_AGENT_DIR", shared: true, description: "Where settings, keys and sessions live; ~/.zi/agent by default" },
   { name: "session-dir", value: "DIR", env: "ZI_SESSION_DIR", shared: true, description: "Where sessions live" },

@@ -7,14 +7,14 @@ import { toZiError, ZiError } from "../protocol/errors.ts";
 import { Cancellation, Host, type ProcessServices, Stdio } from "../protocol/services/process.ts";
 import { Mode } from "../protocol/services/session.ts";
 import { type Arguments, readArguments } from "./arguments.ts";
-import { resolveInvocation } from "./invocation.ts";
-import type { ModeName } from "./options.ts";
+import { type Invocation, resolveInvocation } from "./invocation.ts";
 
-const modeLayers: Record<Exclude<ModeName, "auto">, () => Promise<Layer.Layer<Mode>>> = {
+const modeLayers: Record<Exclude<Invocation["mode"], "auto">, () => Promise<Layer.Layer<Mode>>> = {
   text: async () => (await import("../modes/text.ts")).textMode,
   json: async () => (await import("../modes/json.ts")).jsonMode,
   rpc: async () => (await import("../modes/rpc/index.ts")).rpcMode,
   interactive: async () => (await import("../modes/interactive/index.ts")).interactiveMode,
+  demo: async () => (await import("../modes/demo.ts")).demoMode,
 };
 
 const runAgent = (args: Arguments) =>

@@ -9,11 +9,14 @@ import { Stdio } from "../protocol/services/process.ts";
 import { Mode } from "../protocol/services/session.ts";
 import { runHeadless } from "./headless/run.ts";
 
+/** The tool and its first text argument, which is the command, path or pattern. */
+export const describeCall = ({ toolName, args }: Extract<AgentEvent, { type: "tool_execution_start" }>): string =>
+  `${toolName} ${Object.values(args).find((value) => typeof value === "string") ?? ""}`;
+
 const progressOf = (event: AgentEvent): string | undefined => {
   if (event.type === "turn_start") return "thinking";
   if (event.type === "compaction_start") return "compacting";
-  if (event.type !== "tool_execution_start") return undefined;
-  return `${event.toolName} ${Object.values(event.args).find((value) => typeof value === "string") ?? ""}`;
+  return event.type === "tool_execution_start" ? describeCall(event) : undefined;
 };
 
 // Wrapping is off while the line is drawn, and the cursor returns to its start, so whatever comes next replaces it.

@@ -1,0 +1,59 @@
+import { expect, it } from "vitest";
+import type { Need } from "../../src/protocol/services/tools.ts";
+import { judge } from "../../src/tools/policy.ts";
+import { isAllowed } from "../../src/tools/rules.ts";
+
+const write = (path: string): Need => ({ kind: "write", path });
+const command = (text: string, unconfined = false): Need => ({ kind: "command", command: text, unconfined });
+
+const verdicts = (need: Need, hasSandbox = true) =>
+  [{ level: "read-only" }, { level: "read-only", plan: true }, { level: "workspace" }, { level: "full" }]
+    .map((access) => ({ plan: false, roots: ["/w"], allow: [], denyRead: ["/w/secrets"], ...access }))
+    .map(
+      (access) =>
+        judge(need, false, { access: access as never, agentDir: "/w/agent", tempDir: "/tmp", hasSandbox }).kind,
+    )
+    .join(" ");
+
+// Columns: read-only, a plan run, workspace, full.
+it.each<[Need, string]>([
+  [{ kind: "read", path: "/etc/hosts" }, "allow allow allow allow"],
+  [{ kind: "read", path: "/w/secrets/key" }, "refuse refuse refuse refuse"],
+  [write("/w/secrets/key"), "refuse refuse refuse refuse"],
+  [write("/w/a.ts"), "refuse allow allow allow"],
+  [write("/tmp/a"), "refuse allow allow allow"],
+  [write("/w2/a.ts"), "refuse ask ask allow"],
+  [write("/w/sub/.GIT/config"), "refuse ask ask allow"],
+  [write("/w/.zi/settings.json"), "refuse ask ask allow"],
+  [write("/w/.mcp.json"), "refuse ask ask allow"],
+  [write("/w/agent/trust.json"), "refuse ask ask allow"],
+  [command("ls"), "allow allow allow allow"],
+  [command("ls", true), "refuse refuse ask allow"],
+  [{ kind: "external" }, "refuse ask allow allow"],
+])("judges %j as %s", (need, expected) => expect(verdicts(need)).toBe(expected));
+
+it("asks about every command and cell when there is no sandbox", () => {
+  expect(verdicts(command("ls"), false)).toBe("ask ask ask allow");
+  expect(verdicts({ kind: "cell" }, false)).toBe("ask ask ask allow");
+});
+
+it.each([
+  ["npm test", true],
+  ["npm test -- --grep 'a; b'", true],
+  ["npm testing", false],
+  ["npm test; rm x", false],
+  ["npm test && rm x", false],
+  ["npm test\nrm x", false],
+  ["npm test > file", false],
+  ['npm test "$(rm x)"', false],
+  ["npm test `rm x`", false],
+  ["npm test \\'; rm x #'", false],
+])("a prefix rule covers %j: %s", (text, expected) => {
+  expect(isAllowed(["bash:npm test"], "bash", command(text))).toBe(expected);
+});
+
+it("scopes a path rule to its folder", () => {
+  expect(isAllowed(["write:/etc/app"], "edit", write("/etc/app/conf"))).toBe(true);
+  expect(isAllowed(["write:/etc/app"], "write", write("/etc/apple"))).toBe(false);
+  expect(isAllowed(["bash", "edit"], "write", write("/etc/app"))).toBe(false);
+});
