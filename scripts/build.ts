@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { parse } from "node:path";
 import { type BuildOptions, build, type OutputOptions, type RolldownOutput } from "rolldown";
+import { leanSdks } from "./lean-sdks.ts";
 import { thirdPartyNotices } from "./notices.ts";
 
 const bundledFiles = new Set<string>();
@@ -11,6 +12,7 @@ const bundle = async (input: BuildOptions["input"], output: OutputOptions, defin
     input,
     platform: "node",
     external: ["jiti"],
+    plugins: [leanSdks],
     // ES module builds shake better, and some UMD builds cannot be bundled at all.
     resolve: { mainFields: ["module", "main"] },
     transform: { target: "node20.19", define },

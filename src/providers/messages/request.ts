@@ -1,0 +1,131 @@
+import type * as Api from "@anthropic-ai/sdk/resources/messages";
+import type { AssistantBlock, InputBlock, Message } from "../../protocol/messages.ts";
+import type { ThinkingLevel } from "../../protocol/models.ts";
+import type { ModelRequest } from "../../protocol/services/providers.ts";
+import {
+  callId,
+  isBlank,
+  isOwn,
+  items,
+  json,
+  members,
+  memoize,
+  outputLimit,
+  toolSchema,
+  visibleContent,
+} from "../wire/encoding.ts";
+import { enforcedSchema } from "../wire/structured-output.ts";
+import type { Target, Wire } from "../wire/wire.ts";
+
+const cacheControl: Api.CacheControlEphemeral = { type: "ephemeral" };
+const markedBlockEnd = Buffer.from(`,"cache_control":${json(cacheControl)}}`);
+const openUser = Buffer.from(',{"role":"user","content":[');
+const openAssistant = Buffer.from(',{"role":"assistant","content":[');
+const closeMessage = Buffer.from("]}");
+const comma = Buffer.from(",");
+const endOfMessages = Buffer.from("]");
+const endOfBody = Buffer.from("}");
+
+const smallestBudget = 1024;
+const budgets = { minimal: smallestBudget, low: 2048, medium: 8192, high: 16_384, xhigh: 32_768, max: 65_536 };
+
+const wireId = (id: string): string => callId(id, /^[\w-]{1,64}$/);
+
+const toInput = (block: InputBlock): Api.TextBlockParam | Api.ImageBlockParam =>
+  block.type === "text"
+    ? { type: "text", text: block.text }
+    : {
+        type: "image",
+        source: { type: "base64", media_type: block.mimeType as Api.Base64ImageSource["media_type"], data: block.data },
+      };
+
+const toOutput = (block: AssistantBlock, own: boolean): ReadonlyArray<Api.ContentBlockParam> => {
+  if (block.type === "text") return isBlank(block.text) ? [] : [{ type: "text", text: block.text }];
+  if (block.type === "toolCall")
+    return [{ type: "tool_use", id: wireId(block.id), name: block.name, input: block.arguments }];
+  const { signature, redacted } = (own && block.providerData) || {};
+  if (typeof redacted === "string") return [{ type: "redacted_thinking", data: redacted }];
+  return typeof signature === "string" ? [{ type: "thinking", thinking: block.thinking, signature }] : [];
+};
+
+const toBlocks = (message: Message, target: Target): ReadonlyArray<Api.ContentBlockParam> => {
+  if (message.role === "assistant") {
+    const blocks = message.content.flatMap((block) => toOutput(block, isOwn(message, target)));
+    return blocks.slice(0, blocks.findLastIndex(({ type }) => type === "text" || type === "tool_use") + 1);
+  }
+  const content = visibleContent(message.content, target).map(toInput);
+  if (message.role === "user") return content;
+  const result = { type: "tool_result", tool_use_id: wireId(message.toolCallId) } as const;
+  if (!message.isError) return [{ ...result, content }];
+  const texts = content.map((block) => (block.type === "text" ? block : toInput({ type: "text", text: "[Image]" })));
+  return [{ ...result, content: texts, is_error: true }];
+};
+
+const thinkingFields = (level: ThinkingLevel, limit: number, { descriptor, facts: { traits = [] } }: Target) => {
+  if (descriptor.thinkingLevels.every((known) => known === "off")) return {};
+  if (level === "off") return { thinking: { type: "disabled" } };
+  if (traits.includes("adaptive")) {
+    // Compaction and new instructions change what came before a block, which would otherwise be refused from then on.
+    const binding = traits.includes("bound") ? { prefix_mismatch_behavior: "drop_block" } : undefined;
+    const thinking = { type: "adaptive", display: "summarized", block_binding: binding };
+    return { thinking, effort: level === "minimal" ? "low" : level };
+  }
+  const budget = Math.min(budgets[level], Math.floor(limit / 2));
+  return budget < smallestBudget ? {} : { thinking: { type: "enabled", budget_tokens: budget } };
+};
+
+export const messagesEncoder = (target: Target): Wire["encode"] => {
+  const { provider, descriptor } = target;
+  const encoded = memoize((message: Message) => items(toBlocks(message, target)).subarray(1));
+
+  const head = memoize((tools: ModelRequest["tools"]) => {
+    // Without eager streaming a long argument arrives all at once, after a silence that looks like a dead stream.
+    const eager = provider.id === "anthropic" && !provider.moved ? true : undefined;
+    const described = tools.map(
+      ({ name, description, parameters }): Api.Tool => ({
+        name,
+        description,
+        input_schema: toolSchema(parameters),
+        eager_input_streaming: eager,
+      }),
+    );
+    const fields = { model: descriptor.id, stream: true, tools: tools.length > 0 ? described : undefined };
+    return Buffer.from(json(fields).slice(0, -1));
+  });
+
+  return (request) => {
+    const { messages } = request;
+    const system = isBlank(request.system)
+      ? undefined
+      : [{ type: "text", text: request.system, cache_control: cacheControl }];
+    const parts = [head(request.tools), members({ system }), Buffer.from(',"messages":[')];
+    const start = parts.length;
+    // A marker looks back only some 20 blocks, so the place where the last request ended gets one too.
+    const previousEnd = messages.findLastIndex(({ role }) => role === "assistant") - 1;
+    messages.forEach((message, index) => {
+      const { role } = message;
+      const blocks = encoded(message);
+      if (blocks.length === 0) return;
+      // The results of one reply share a user message.
+      if (role === "toolResult" && messages[index - 1]?.role === role) parts[parts.length - 1] = comma;
+      else {
+        const opening = role === "assistant" ? openAssistant : openUser;
+        parts.push(parts.length === start ? opening.subarray(1) : opening);
+      }
+      const marked = role !== "assistant" && (index === messages.length - 1 || index === previousEnd);
+      if (marked) parts.push(blocks.subarray(0, -1), markedBlockEnd, closeMessage);
+      else parts.push(blocks, closeMessage);
+    });
+    const limit = outputLimit(request, target, parts);
+    const { thinking, effort } = thinkingFields(request.thinking, limit, target);
+    const schema = enforcedSchema(request, target);
+    const format = schema && { type: "json_schema", schema };
+    const tail = members({
+      max_tokens: limit,
+      thinking,
+      output_config: effort || format ? { effort, format } : undefined,
+    });
+    parts.push(endOfMessages, tail, endOfBody);
+    return Buffer.concat(parts);
+  };
+};

@@ -1,0 +1,100 @@
+import type * as Api from "openai/resources/responses/responses";
+import { type AssistantMessage, type InputBlock, type Message, textOf } from "../../protocol/messages.ts";
+import type { ModelRequest } from "../../protocol/services/providers.ts";
+import {
+  callId,
+  dataUrl,
+  isBlank,
+  isOwn,
+  items,
+  json,
+  members,
+  memoize,
+  optionalLimit,
+  toolSchema,
+  visibleContent,
+} from "../wire/encoding.ts";
+import { enforcedSchema } from "../wire/structured-output.ts";
+import type { Target, Wire } from "../wire/wire.ts";
+
+const endOfInput = Buffer.from("]");
+const endOfBody = Buffer.from("}");
+const smallestLimit = 16;
+
+const wireId = (id: string): string => callId(id, /^[\w-]{1,64}$/);
+
+const toPart = (block: InputBlock): Api.ResponseInputText | Api.ResponseInputImage =>
+  block.type === "text"
+    ? { type: "input_text", text: block.text }
+    : { type: "input_image", image_url: dataUrl(block), detail: "auto" };
+
+const assistantItems = (message: AssistantMessage, own: boolean): ReadonlyArray<unknown> => {
+  const blocks = message.content.filter((block) => block.type !== "text" || !isBlank(block.text));
+  // A reasoning item with nothing after it is refused.
+  const kept = blocks.slice(0, blocks.findLastIndex((block) => block.type !== "thinking") + 1);
+  // An item's id ties it to the reasoning before it, so ids go back only when all of that does.
+  const linked = own && kept.every((block) => block.type !== "thinking" || block.providerData?.item);
+  return kept.flatMap((block) => {
+    const id = linked ? block.providerData?.itemId : undefined;
+    if (block.type === "thinking") return (own && block.providerData?.item) || [];
+    if (block.type === "toolCall") {
+      const call = { call_id: wireId(block.id), name: block.name, arguments: json(block.arguments) };
+      return { type: "function_call", id, ...call, status: "completed" };
+    }
+    const content = [{ type: "output_text", text: block.text, annotations: [] }];
+    const phase = own ? block.providerData?.phase : undefined;
+    return { type: "message", id, role: "assistant", content, status: "completed", phase };
+  });
+};
+
+export const responsesEncoder = (target: Target): Wire["encode"] => {
+  const { descriptor } = target;
+  const reasons = descriptor.thinkingLevels.some((level) => level !== "off");
+  const systemRole = reasons && target.provider.quirks.developerRole ? "developer" : "system";
+
+  const encoded = memoize((message: Message): Buffer => {
+    if (message.role === "assistant") return items(assistantItems(message, isOwn(message, target)));
+    const blocks = visibleContent(message.content, target);
+    if (message.role === "user") return items([{ role: "user", content: blocks.map(toPart) }]);
+    const output = blocks.some((block) => block.type === "image") ? blocks.map(toPart) : textOf(blocks);
+    return items([{ type: "function_call_output", call_id: wireId(message.toolCallId), output }]);
+  });
+
+  const head = memoize((tools: ModelRequest["tools"]) => {
+    const functions = tools.map(
+      ({ name, description, parameters }): Api.FunctionTool => ({
+        type: "function",
+        name,
+        description,
+        parameters: toolSchema(parameters),
+        strict: false,
+      }),
+    );
+    const fields = {
+      model: descriptor.id,
+      stream: true,
+      store: false,
+      tools: tools.length > 0 ? functions : undefined,
+    };
+    return Buffer.from(`${json(fields).slice(0, -1)},"input":[`);
+  });
+
+  return (request) => {
+    const { thinking } = request;
+    const system = Buffer.from(json({ role: systemRole, content: request.system }));
+    const parts = [head(request.tools), system, ...request.messages.map(encoded)];
+    const limit = optionalLimit(request, target, parts);
+    const schema = enforcedSchema(request, target);
+    const tail = members({
+      prompt_cache_key: request.sessionId.slice(0, 64),
+      max_output_tokens: limit && Math.max(limit, smallestLimit),
+      ...(reasons && {
+        reasoning: thinking === "off" ? { effort: "none" } : { effort: thinking, summary: "auto" },
+        include: ["reasoning.encrypted_content"],
+      }),
+      text: schema && { format: { type: "json_schema", name: "output", strict: true, schema } },
+    } satisfies Api.ResponseCreateParams);
+    parts.push(endOfInput, tail, endOfBody);
+    return Buffer.concat(parts);
+  };
+};

@@ -1,0 +1,101 @@
+// A request is spliced from bytes that were encoded once, so a step costs the same however long the history is.
+import { type AssistantMessage, type InputBlock, textBlock } from "../../protocol/messages.ts";
+import type { ModelRequest } from "../../protocol/services/providers.ts";
+import type { JsonSchema } from "../../protocol/services/tools.ts";
+import type { Target } from "./wire.ts";
+
+// JSON.stringify escapes a surrogate only when it is alone. Escaped backslashes are matched so as to be stepped over.
+const escapes = /\\\\|\\ud[89a-f][0-9a-f]{2}/g;
+
+/** JSON in which every string is well-formed, since providers refuse a lone surrogate. */
+export const json = (value: unknown): string => {
+  const text = JSON.stringify(value);
+  return text.includes("\\ud") ? text.replace(escapes, (found) => (found.length === 2 ? found : "\ufffd")) : text;
+};
+
+/** Items that continue a JSON array, each with its comma in front. */
+export const items = (values: ReadonlyArray<unknown>): Buffer =>
+  Buffer.from(values.map((value) => `,${json(value)}`).join(""));
+
+/** Members that continue a JSON object, each with its comma in front. */
+export const members = (fields: object): Buffer => {
+  const inner = json(fields).slice(1, -1);
+  return Buffer.from(inner && `,${inner}`);
+};
+
+export const memoize = <Key extends object, Value>(compute: (key: Key) => Value): ((key: Key) => Value) => {
+  const known = new WeakMap<Key, Value>();
+  return (key) => {
+    let value = known.get(key);
+    if (value === undefined) {
+      value = compute(key);
+      known.set(key, value);
+    }
+    return value;
+  };
+};
+
+/** Signatures and item ids mean something only to the model that made them. */
+export const isOwn = (message: AssistantMessage, { descriptor }: Target): boolean =>
+  message.provider === descriptor.provider && message.model === descriptor.id;
+
+/** The id itself if the provider takes it, else nine letters and digits that follow from it, which all providers take. */
+export const callId = (id: string, accepted: RegExp): string => {
+  if (accepted.test(id)) return id;
+  let hash = 0n;
+  for (const byte of Buffer.from(id)) hash = (hash * 1_000_003n + BigInt(byte)) % 101_559_956_668_399n;
+  return hash.toString(36).padStart(9, "0");
+};
+
+export const isBlank = (text: string): boolean => !/\S/.test(text);
+
+/** A user's or tool's content as the model can take it: no blank text, a note for an unseen image, never empty. */
+export const visibleContent = (
+  content: ReadonlyArray<InputBlock>,
+  { descriptor }: Target,
+): ReadonlyArray<InputBlock> => {
+  const blocks = content.flatMap((block): ReadonlyArray<InputBlock> => {
+    if (block.type === "text") return isBlank(block.text) ? [] : [block];
+    return [descriptor.input.includes("image") ? block : textBlock("[Image left out: this model reads only text.]")];
+  });
+  return blocks.length > 0 ? blocks : [textBlock("(empty)")];
+};
+
+export const dataUrl = (image: { readonly mimeType: string; readonly data: string }): string =>
+  `data:${image.mimeType};base64,${image.data}`;
+
+/** Providers want a plain object at the root of a tool's schema, so alternatives there give way to their properties. */
+export const toolSchema = (schema: JsonSchema): JsonSchema & { readonly type: "object" } => {
+  const { anyOf, oneOf, allOf, $schema: _, ...root } = schema;
+  const parts = [anyOf, oneOf, allOf, root].flat() as ReadonlyArray<JsonSchema | undefined>;
+  return { ...root, type: "object", properties: Object.assign({}, ...parts.map((part) => part?.properties)) };
+};
+
+export const imageBytes = ({ messages }: ModelRequest, { descriptor }: Target): number => {
+  if (!descriptor.input.includes("image")) return 0;
+  let total = 0;
+  for (const { content } of messages)
+    for (const block of content) if (block.type === "image") total += block.data.length;
+  return total;
+};
+
+/**
+ * The most that the reply may take. Many servers refuse a request whose prompt and limit together pass the window,
+ * so it shrinks to the room that is left, down to what compaction keeps free.
+ */
+export const outputLimit = (request: ModelRequest, target: Target, prompt: ReadonlyArray<Buffer>): number => {
+  const { contextWindow, maxTokens } = target.descriptor;
+  const textBytes = prompt.reduce((total, part) => total + part.length, -imageBytes(request, target));
+  const room = Math.max(contextWindow - textBytes / 3, Math.min(16_384, contextWindow / 4));
+  return Math.ceil(Math.min(request.maxTokens ?? 128_000, maxTokens, room));
+};
+
+/** The OpenAI APIs need no limit, so one that zi only guessed is left to the server. */
+export const optionalLimit = (
+  request: ModelRequest,
+  target: Target,
+  prompt: ReadonlyArray<Buffer>,
+): number | undefined =>
+  request.maxTokens || (target.facts.maxTokens && !target.provider.quirks.limitIsCharged)
+    ? outputLimit(request, target, prompt)
+    : undefined;

@@ -1,0 +1,154 @@
+import * as Either from "effect/Either";
+import { proxyFor } from "../../platform/http/route.ts";
+import { rootCause } from "../../platform/http/send.ts";
+import { printable } from "../../platform/terminal-text.ts";
+import { oneLine } from "../../platform/text.ts";
+import { type ErrorCode, errorCodes } from "../../protocol/error-codes.ts";
+import { ZiError } from "../../protocol/errors.ts";
+import { loginCommand } from "../endpoint.ts";
+import type { ProviderFailure, Target } from "./wire.ts";
+
+/** What the failed request was like, for errors that do not say what was wrong with it. */
+export interface Sent {
+  readonly textBytes: number;
+  readonly hasImages: boolean;
+}
+
+const byProviderCode: ReadonlyArray<readonly [ErrorCode, RegExp]> = [
+  ["quota_exceeded", /^(insufficient_quota|credit_balance_exhausted|exceeded_current_quota_error|billing_error|1308)$/],
+  ["quota_exceeded", /_(spend|usage)_limit_(exceeded|reached)$/],
+  ["context_overflow", /^(context_length_exceeded|(model_)?context_window_exceeded|exceed_context_size_error|1261)$/],
+  ["context_overflow", /^request_too_large$/],
+  ["rate_limited", /^rate_limit(_exceeded|_error)?$/],
+  ["auth_failed", /^(invalid_api_key|authentication_error|permission_error)$/],
+  ["model_not_found", /^(model_not_found|DeploymentNotFound)$/],
+];
+
+const overflowText = new RegExp(
+  [
+    "prompt (is )?too long",
+    "exceeds the (context window|available context size)",
+    "maximum (context|prompt) length is",
+    "input token count.{0,40}exceeds the maximum",
+    "reduce the length of the messages",
+    "too large for model with",
+    "(longer|greater) than the (model's )?context length",
+    "exceeded model token limit",
+    "context[_ ]length[_ ]exceeded",
+    "exceed context limit",
+  ].join("|"),
+  "i",
+);
+const quotaText = /PerDay|daily quota|credit balance is too low/i;
+const badKeyText = /API key not valid|API_KEY_INVALID|Incorrect API key|pass a valid API key/i;
+const imageText = /\bimage|multimodal|\bvision\b/i;
+
+const record = (value: unknown): Readonly<Record<string, unknown>> =>
+  typeof value === "object" && value !== null ? (value as Record<string, unknown>) : {};
+
+/** Providers put the error in `error`, at the top or in an array, and a router nests its upstream's in `metadata`. */
+const readBody = (body: unknown) => {
+  const outer = record(Array.isArray(body) ? body[0] : body);
+  const error = typeof outer.error === "object" && outer.error !== null ? record(outer.error) : outer;
+  const whole = typeof body === "string" ? body : (JSON.stringify(body) ?? "");
+  const texts = [error.message, outer.error, outer.detail, record(error.metadata).raw];
+  return {
+    whole,
+    message: texts.filter((text) => typeof text === "string").join(": ") || whole,
+    codes: [error.code, error.type, record(error.details).error_code].flatMap((code) => (code ? [String(code)] : [])),
+  };
+};
+
+const retryAfterMs = ({ headers }: ProviderFailure): number | undefined => {
+  const header = headers?.get("retry-after") ?? "";
+  const waits = [
+    Number.parseFloat(headers?.get("retry-after-ms") ?? ""),
+    header === "" ? Number.NaN : Number(header) * 1000,
+    Date.parse(header) - Date.now(),
+  ];
+  const wait = waits.find(Number.isFinite);
+  return wait === undefined ? undefined : Math.max(0, Math.ceil(wait));
+};
+
+/** By the provider's code, then the status and text, then the request's own size. */
+const classify = (failure: ProviderFailure, target: Target, sent: Sent): ErrorCode => {
+  const { whole, message, codes } = readBody(failure.body);
+  const status = failure.status ?? Number(codes.find((code) => /^[45]\d\d$/.test(code)) ?? 0);
+  if (target.provider.declared?.overflowPatterns?.some((source) => new RegExp(source, "i").test(message))) {
+    return "context_overflow";
+  }
+  const coded = byProviderCode.find(([, pattern]) => codes.some((code) => pattern.test(code)))?.[0];
+  if (coded) return coded;
+  if (status === 402) return retryAfterMs(failure) === undefined ? "quota_exceeded" : "rate_limited";
+  if (status < 500 && quotaText.test(whole)) return "quota_exceeded";
+  if (status === 429) return "rate_limited";
+  if (status === 401 || status === 403 || badKeyText.test(whole)) return "auth_failed";
+  if (overflowText.test(message)) return "context_overflow";
+  if (sent.hasImages && status <= 500 && imageText.test(`${message} ${codes.join(" ")}`)) return "image_rejected";
+  if (status === 413) return "context_overflow";
+  if (status === 400 && sent.textBytes / 4 > target.descriptor.contextWindow) return "context_overflow";
+  // An error inside a stream has no status. The request was accepted, so it is the server's unless it says otherwise.
+  if (status === 0)
+    return codes.some((code) => /^invalid|policy/.test(code)) ? "provider_rejected" : "provider_unavailable";
+  return status === 408 || status === 409 || status >= 500 ? "provider_unavailable" : "provider_rejected";
+};
+
+const nextStep = (code: ErrorCode, { provider, credential }: Target, failure: ProviderFailure): string => {
+  const location = failure.headers?.get("location");
+  if (location) return `It redirects to ${location}; correct the provider's base URL.`;
+  switch (code) {
+    case "auth_failed":
+      return `${credential ? `Check the key from ${credential.source}` : "No key was sent"}; \`${loginCommand(provider.id)}\` stores one.`;
+    case "quota_exceeded":
+      return "Add credit or raise the limit, or choose another model.";
+    case "context_overflow":
+      return "Shorten the input, or choose a model with a larger context window.";
+    case "image_rejected":
+      return "Leave the image out or scale it down.";
+    case "model_not_found":
+      return "`zi models` lists the known ones.";
+    case "provider_rejected":
+      return "Check the model's name and the provider's settings.";
+    default:
+      return "Try again later.";
+  }
+};
+
+/** A provider's words as one safe line. Keys go first, so that the cut cannot leave half of one. */
+export const quote = (text: string, target: Target): string =>
+  oneLine(target.mask(printable(text)), 600).replace(/\.$/, "");
+
+export const providerError = (failure: ProviderFailure, target: Target, sent: Sent): ZiError => {
+  let code = classify(failure, target, sent);
+  const shouldRetry = failure.headers?.get("x-should-retry");
+  if (shouldRetry === "true" && code === "provider_rejected") code = "provider_unavailable";
+  if (shouldRetry === "false" && errorCodes[code].retryable) code = "provider_rejected";
+  const what = failure.status ? `answered ${failure.status}` : "reported an error";
+  const words = quote(readBody(failure.body).message, target);
+  const message = `${target.provider.id} ${what}${words && `: ${words}`}. ${quote(nextStep(code, target, failure), target)}.`;
+  return new ZiError({ code, message, retryAfterMs: retryAfterMs(failure) });
+};
+
+export const connectionError = (error: unknown, target: Target): ZiError => {
+  const url = new URL(target.baseUrl);
+  const { code = "", message } = rootCause(error);
+  const proxy = Either.try(() => proxyFor(url));
+  const via = Either.isRight(proxy) && proxy.right ? ` through the proxy ${proxy.right.host}` : "";
+  const cause = `${quote(message, target)}${message.includes(code) ? "" : ` (${code})`}`;
+  const failed = (errorCode: ErrorCode, advice: string) =>
+    new ZiError({
+      code: errorCode,
+      message: `Cannot reach ${target.provider.id} at ${url.host}${via}: ${cause}. ${advice}`,
+    });
+  if (Either.isLeft(proxy)) return failed("invalid_config", "Correct HTTPS_PROXY, HTTP_PROXY or ALL_PROXY.");
+  if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
+    return failed(
+      "provider_rejected",
+      "If a private authority signed its certificate, name that in NODE_EXTRA_CA_CERTS.",
+    );
+  }
+  return failed(
+    "provider_unavailable",
+    target.provider.local ? "Check that it is running." : "Check the address and the network.",
+  );
+};

@@ -1,0 +1,54 @@
+import * as Effect from "effect/Effect";
+import type { LeanResponse } from "../../platform/http/lean.ts";
+import { load } from "../../platform/lazy.ts";
+import { ZiError } from "../../protocol/errors.ts";
+import type { Model } from "../../protocol/services/providers.ts";
+import type { WireApi } from "../builtin.ts";
+import { imageBytes } from "./encoding.ts";
+import { connectionError, providerError } from "./errors.ts";
+import { readReply } from "./events.ts";
+import { Silence } from "./silence.ts";
+import { ProviderFailure, type Target, type Wire } from "./wire.ts";
+
+const wires: Readonly<Record<WireApi, () => Promise<{ readonly makeWire: (target: Target) => Wire }>>> = {
+  "openai-chat": () => import("../chat/index.ts"),
+  "openai-responses": () => import("../responses/index.ts"),
+  "anthropic-messages": () => import("../messages/index.ts"),
+};
+
+/** Most servers that stand in for OpenAI have only Chat Completions. */
+const apiOf = ({ provider, facts }: Target): WireApi =>
+  provider.id === "openai" && provider.moved && !provider.declared?.api && !facts.traits?.includes("responses")
+    ? "openai-chat"
+    : provider.api;
+
+export const wireModel = (target: Target): Model => {
+  let loaded: Wire | undefined;
+  return {
+    descriptor: target.descriptor,
+    generate: (request, onDeltas) =>
+      Effect.gen(function* () {
+        loaded ??= (yield* load(wires[apiOf(target)])).makeWire(target);
+        const wire = loaded;
+        const body = wire.encode(request);
+        const silence = new Silence(target);
+        const connection = new AbortController();
+        const explain = (error: unknown): ZiError => {
+          if (error instanceof ZiError) return error;
+          if (!(error instanceof ProviderFailure)) return connectionError(error, target);
+          const images = imageBytes(request, target);
+          return providerError(error, target, { textBytes: body.length - images, hasImages: images > 0 });
+        };
+        return yield* silence
+          .wait<Effect.Effect<LeanResponse, unknown>>((done) => {
+            wire.post(body, connection.signal).then(Effect.succeed, Effect.fail).then(done);
+          })
+          .pipe(
+            Effect.flatten,
+            Effect.flatMap((response) => readReply(response, { wire, target, silence }, onDeltas)),
+            Effect.onError(() => Effect.sync(() => connection.abort())),
+            Effect.mapError(explain),
+          );
+      }),
+  };
+};

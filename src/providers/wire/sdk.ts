@@ -1,0 +1,40 @@
+import { LeanResponse } from "../../platform/http/lean.ts";
+import { type HttpRequest, send } from "../../platform/http/send.ts";
+import { type Endpoint, endpointHeaders } from "../endpoint.ts";
+import { longestTimerMs } from "./wire.ts";
+
+interface ClientOptions {
+  readonly baseURL: string;
+  readonly apiKey: string;
+  readonly fetch: typeof fetch;
+  readonly maxRetries: number;
+  readonly timeout: number;
+  readonly logLevel: "off";
+}
+
+type SdkRequest = Omit<HttpRequest, "headers"> & { readonly headers: Iterable<[string, string]> };
+
+// An SDK adds headers from variables of its own, whichever server it talks to, so only these of its headers pass.
+const sdkHeaders = ["accept", "user-agent", "anthropic-version"];
+
+/** zi does its own retries and timeouts. The key is a placeholder, which keeps an SDK from looking for one. */
+export const clientOptions = (endpoint: Endpoint, apiHeaders: Readonly<Record<string, string>> = {}): ClientOptions => {
+  const ownHeaders = { "content-type": "application/json", ...endpointHeaders(endpoint), ...apiHeaders };
+  const leanFetch = async (url: string, request: SdkRequest) => {
+    const passed = [...request.headers].filter(([name]) => sdkHeaders.includes(name));
+    const headers = { ...Object.fromEntries(passed), ...ownHeaders };
+    return new LeanResponse(await send(new URL(url), { ...request, headers }));
+  };
+  return {
+    baseURL: endpoint.baseUrl,
+    apiKey: "unused",
+    fetch: leanFetch as unknown as typeof fetch,
+    maxRetries: 0,
+    timeout: longestTimerMs,
+    logLevel: "off",
+  };
+};
+
+/** The response of a client with those options, which is not the standard one that the SDK's types promise. */
+export const leanResponse = (call: { readonly asResponse: () => Promise<unknown> }): Promise<LeanResponse> =>
+  call.asResponse() as Promise<LeanResponse>;
