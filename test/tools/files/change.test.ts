@@ -1,0 +1,161 @@
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { applyPatch } from "diff";
+import * as Effect from "effect/Effect";
+import { describe, expect, test } from "vitest";
+import { tryLock } from "../../../src/platform/lock.ts";
+import { nameForPath } from "../../../src/platform/paths.ts";
+import { secretMask } from "../../../src/protocol/services/providers.ts";
+import { key, workbench } from "./workbench.ts";
+
+const latin1 = (text: string) => Buffer.from(text, "latin1");
+
+describe("edit", () => {
+  test.each([
+    ["UTF-8", (text: string) => Buffer.from(text)],
+    ["UTF-8 with a BOM", (text: string) => Buffer.from(`\ufeff${text}`)],
+    ["UTF-16LE", (text: string) => Buffer.from(`\ufeff${text}`, "utf16le")],
+    ["UTF-16BE", (text: string) => Buffer.from(`\ufeff${text}`, "utf16le").swap16()],
+  ])("%s is read, edited and rewritten like any text, and stays what it was", async (_name, saved) => {
+    const bench = await workbench({ a: saved("één\r\n😀\r\n") });
+    expect((await bench.call("read", { path: "a" })).text).toBe("één\n😀\n");
+    await bench.edit("a", "één", "twee");
+    expect(bench.bytes("a")).toEqual(saved("twee\r\n😀\r\n"));
+    await bench.call("write", { path: "a", content: "x\ny\n" });
+    expect(bench.bytes("a")).toEqual(saved("x\r\ny\r\n"));
+  });
+
+  test("legacy-encoded bytes survive an edit, even as its context, and are never replaced by U+FFFD", async () => {
+    const bench = await workbench({ a: latin1("// café\nn = 1\n") });
+    const { text } = await bench.call("read", { path: "a" });
+    await bench.edit("a", text, text.replace("1", "2"));
+    expect((await bench.edit("a", "// caf\ufffd\nn", "# caf\ufffd\nm")).text).toContain("not UTF-8");
+    expect((await bench.call("write", { path: "a", content: text })).text).toContain("not UTF-8");
+    expect(bench.bytes("a")).toEqual(latin1("// café\nn = 2\n"));
+  });
+
+  test("a miss shows the nearest text and names the whitespace that differs", async () => {
+    const bench = await workbench({ Makefile: "all:\n\tcc main.c\n\nclean:\n\trm -f a.out\n" });
+    expect((await bench.call("read", { path: "Makefile" })).text).toContain("\tcc");
+    const { text } = await bench.edit("Makefile", "clean:\n    rm -f a.out", "x");
+    expect(text).toContain("Line 5 starts with 1 tab, where oldText has 4 spaces");
+    expect(text).toContain("clean:\n\trm -f a.out");
+    expect((await bench.edit("Makefile", "cc mian.c", "x")).text).toContain("\tcc main.c");
+  });
+
+  test.each([
+    ["zzz", "not found"],
+    ["two", "more than once (lines 2, 3)"],
+    ["ne\n", "overlaps"],
+    ["", "is empty"],
+  ])("one bad edit, %j, leaves the file as it was", async (oldText, reason) => {
+    const bench = await workbench({ a: "one\ntwo\ntwo\n" });
+    const edits = [
+      { oldText: "one", newText: "1" },
+      { oldText, newText: "2" },
+    ];
+    expect(await bench.call("edit", { path: "a", edits })).toMatchObject({
+      isError: true,
+      text: expect.stringContaining(reason),
+    });
+    expect(bench.text("a")).toBe("one\ntwo\ntwo\n");
+  });
+
+  test("the diff is that of the real text before and after", async () => {
+    const before = "“a” \nsay “hi”\nz\n";
+    const bench = await workbench({ a: before });
+    const { details } = await bench.edit("a", 'say "hi"', 'say "ho"');
+    expect(details?.path).toBe(bench.at("a"));
+    expect(applyPatch(before, details?.diff ?? "")).toBe(bench.text("a"));
+  });
+
+  test("modes, hard links and symbolic links stay", async () => {
+    const bench = await workbench({ "real/deep/other": "", "real/script": "a long one", first: "a long one" });
+    fs.chmodSync(bench.at("real/script"), 0o755);
+    fs.linkSync(bench.at("first"), bench.at("second"));
+    fs.symlinkSync("real/deep", bench.at("folder"));
+    fs.symlinkSync("../script", bench.at("real/deep/link"));
+    const { need } = Effect.runSync(bench.prepare("write", { path: "folder/link", content: "" }));
+    expect(need).toEqual({ kind: "write", path: bench.at("real/script") });
+    await bench.edit("folder/link", "long ", "");
+    await bench.edit("first", "long ", "");
+    expect([bench.text("real/script"), bench.text("second")]).toEqual(["a one", "a one"]);
+    expect(fs.statSync(bench.at("real/script")).mode & 0o777).toBe(0o755);
+    expect(fs.readlinkSync(bench.at("real/deep/link"))).toBe("../script");
+    expect(fs.readdirSync(bench.at("real")).sort()).toEqual(["deep", "script"]);
+  });
+
+  test.skipIf(process.getuid?.() === 0)("a file's own write permission decides, not its folder's", async () => {
+    const bench = await workbench({ protected: "a", "closed/open": "a" });
+    fs.chmodSync(bench.at("protected"), 0o444);
+    fs.chmodSync(bench.at("closed"), 0o555);
+    expect((await bench.edit("protected", "a", "b")).text).toContain("permission denied");
+    await bench.edit("closed/open", "a", "b");
+    fs.chmodSync(bench.at("closed"), 0o755);
+    expect([bench.text("protected"), bench.text("closed/open")]).toEqual(["a", "b"]);
+  });
+
+  test("edits wait for whoever holds the real path's lock, and none is lost", async () => {
+    const digits = [..."0123456789"];
+    const bench = await workbench({ a: digits.join("") });
+    fs.symlinkSync("a", bench.at("link"));
+    const pending = await Effect.gen(function* () {
+      yield* tryLock(join(bench.agentDir, "locks", nameForPath(bench.at("a"))));
+      const edits = digits.map((digit, index) => bench.edit(index % 2 ? "link" : "a", digit, `<${digit}>`));
+      yield* Effect.promise(() => setTimeout(50));
+      expect(bench.text("a")).toBe(digits.join(""));
+      return edits;
+    }).pipe(Effect.scoped, Effect.runPromise);
+    await Promise.all(pending);
+    expect(bench.text("a")).toBe(digits.map((digit) => `<${digit}>`).join(""));
+  });
+});
+
+describe("write", () => {
+  test("creates folders, and may replace what it wrote or then edited", async () => {
+    const bench = await workbench();
+    expect((await bench.call("write", { path: "a/b", content: "one\n" })).text).toBe("Created a/b (1 line).");
+    await bench.edit("a/b", "one", "two");
+    await bench.call("write", { path: "a/b", content: "three" });
+    expect(bench.text("a/b")).toBe("three");
+  });
+
+  test("refuses to replace content that the model has not seen, while an exact edit goes through", async () => {
+    const bench = await workbench({ a: "one\n" });
+    const write = async () => (await bench.call("write", { path: "a", content: "mine\n" })).text;
+    expect(await write()).toContain("you have not read it");
+    await bench.call("read", { path: "a" });
+    bench.put("a", "one\ntheirs\n");
+    await bench.edit("a", "one", "1");
+    expect(await write()).toContain("changed since you read it");
+    expect(bench.text("a")).toBe("1\ntheirs\n");
+    await bench.call("read", { path: "a" });
+    expect(await write()).toContain("Replaced");
+  });
+
+  test("a mask never replaces a key, and no diff or hint shows one", async () => {
+    const bench = await workbench({ env: `KEY=${key}\nPORT=1\n` });
+    const { text } = await bench.call("read", { path: "env" });
+    expect(text).toBe(`KEY=${secretMask}\nPORT=1\n`);
+    const outputs = [
+      await bench.call("write", { path: "env", content: text }),
+      await bench.edit("env", text, text.replace("1", "2")),
+      await bench.edit("env", "KEY=sk\nPORT=1", "x"),
+      await bench.edit("env", "PORT=1", "PORT=2"),
+    ];
+    expect(outputs.map(({ isError }) => isError)).toEqual([true, true, true, false]);
+    expect(JSON.stringify(outputs)).not.toContain("QZ");
+    expect(bench.text("env")).toBe(`KEY=${key}\nPORT=2\n`);
+  });
+});
+
+test("a plan run stages changes, reads them back, says so and writes nothing", async () => {
+  const bench = await workbench({ a: "one" }, { plan: true });
+  expect((await bench.edit("a", "one", "two")).text).toContain("Staged");
+  await bench.edit("a", "two", "three");
+  await bench.call("write", { path: "new/b", content: "b" });
+  expect((await bench.call("read", { path: "a" })).text).toMatch(/^three\n\n\[This is the staged content/);
+  expect((await bench.call("read", { path: "new/b" }, true)).value).toBe("b");
+  expect([fs.readdirSync(bench.cwd), bench.text("a")]).toEqual([["a"], "one"]);
+});

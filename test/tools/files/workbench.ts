@@ -1,0 +1,103 @@
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import * as Effect from "effect/Effect";
+import * as Layer from "effect/Layer";
+import * as ManagedRuntime from "effect/ManagedRuntime";
+import { onTestFinished } from "vitest";
+import { childrenLayer } from "../../../src/platform/children/layer.ts";
+import { textOf } from "../../../src/protocol/messages.ts";
+import { Access } from "../../../src/protocol/services/access.ts";
+import { Locations } from "../../../src/protocol/services/locations.ts";
+import { Host } from "../../../src/protocol/services/process.ts";
+import { Secrets, secretMask } from "../../../src/protocol/services/providers.ts";
+import type { ToolArguments, ToolContext } from "../../../src/protocol/services/tools.ts";
+import { Staging } from "../../../src/protocol/services/workspace.ts";
+import { errorOutput } from "../../../src/tools/define.ts";
+import { fileTools } from "../../../src/tools/files/index.ts";
+
+export const key = "sk-QZ0123456789abcdefQZ";
+
+interface Options {
+  readonly denyRead?: ReadonlyArray<string>;
+  readonly plan?: boolean;
+  readonly env?: (cwd: string) => Record<string, string>;
+}
+
+/** The file tools, without the gate, in a scratch folder that holds `files`. */
+export const workbench = async (files: Record<string, string | Uint8Array> = {}, options: Options = {}) => {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "zi-files-")));
+  const cwd = join(root, "work");
+  const agentDir = join(root, "agent");
+  const at = (name: string) => join(cwd, name);
+  const put = (name: string, content: string | Uint8Array) => {
+    mkdirSync(dirname(at(name)), { recursive: true });
+    writeFileSync(at(name), content);
+  };
+  mkdirSync(cwd);
+  for (const [name, content] of Object.entries(files)) put(name, content);
+
+  const staged = new Map<string, Uint8Array>();
+  const staging: Staging = {
+    read: (path) => staged.get(path),
+    stage: (path, _current, next) => void staged.set(path, next),
+    recordCommand: () => {},
+    save: () => Effect.succeed("plan"),
+  };
+  const env = { PATH: process.env.PATH, ...options.env?.(cwd) };
+  const given = Layer.mergeAll(
+    Layer.succeed(Host, {
+      cwd,
+      home: root,
+      env,
+      platform: process.platform,
+      tempDir: root,
+      version: "0",
+      selfCommand: [],
+      programCommand: (name) => [process.execPath, join(import.meta.dirname, `../../../dist/programs/${name}.cjs`)],
+    }),
+    Layer.succeed(Locations, { cwd, agentDir, sessionDir: agentDir, repositoryRoot: undefined, workspaceRoot: cwd }),
+    Layer.succeed(Access, {
+      level: "workspace",
+      plan: options.plan ?? false,
+      roots: [cwd],
+      allow: [],
+      denyRead: (options.denyRead ?? []).map(at),
+    }),
+    Layer.succeed(Secrets, {
+      childEnvironment: env,
+      mask: (text) => text.replaceAll(key, secretMask),
+      longestKey: key.length,
+    }),
+    options.plan ? Layer.succeed(Staging, staging) : Layer.empty,
+  );
+  const runtime = ManagedRuntime.make(Layer.provideMerge(childrenLayer, given));
+  onTestFinished(async () => {
+    await runtime.dispose();
+    rmSync(root, { recursive: true, force: true });
+  });
+  const tools = await runtime.runPromise(fileTools);
+  const prepare = (name: string, args: ToolArguments) =>
+    tools.find((tool) => tool.name === name)?.prepare(args) ?? Effect.dieMessage(`no tool ${name}`);
+
+  const call = async (name: string, args: ToolArguments, fromCell = false) => {
+    const output = await prepare(name, args).pipe(
+      Effect.flatMap(({ run }) => run({ fromCell } as ToolContext)),
+      Effect.catchAll((error) => Effect.succeed(errorOutput(error.message))),
+      runtime.runPromise,
+    );
+    return { ...output, text: textOf(output.content), isError: output.isError ?? false };
+  };
+  return {
+    cwd,
+    agentDir,
+    tools,
+    at,
+    put,
+    call,
+    prepare,
+    edit: (path: string, oldText: string, newText: string) => call("edit", { path, edits: [{ oldText, newText }] }),
+    bytes: (name: string) => readFileSync(at(name)),
+    text: (name: string) => readFileSync(at(name), "utf8"),
+  };
+};
