@@ -1,0 +1,129 @@
+import * as Context from "effect/Context";
+import * as Effect from "effect/Effect";
+import * as FiberRef from "effect/FiberRef";
+import * as HashSet from "effect/HashSet";
+import * as Layer from "effect/Layer";
+import * as Logger from "effect/Logger";
+import { readServers } from "../integrations/mcp/config.ts";
+import { plural } from "../platform/text.ts";
+import type { NextAction, ZiError } from "../protocol/errors.ts";
+import { modelReference, thinkingLevels } from "../protocol/models.ts";
+import { Locations } from "../protocol/services/locations.ts";
+import { Host } from "../protocol/services/process.ts";
+import { Models, Secrets } from "../protocol/services/providers.ts";
+import { Resources, Trust } from "../protocol/services/resources.ts";
+import { defaultSettings, Settings } from "../protocol/services/settings.ts";
+import { Sandbox } from "../protocol/services/workspace.ts";
+import { modelsLayer } from "../providers/models.ts";
+import { secretsLayer } from "../providers/secrets.ts";
+import { resourcesLayer } from "../resources/resources.ts";
+import { settingsLayer } from "../resources/settings.ts";
+import { admitAction, trustLayer } from "../resources/trust.ts";
+import { listSessions } from "../session/listing.ts";
+import { accessLayer } from "../tools/access.ts";
+import { sandboxLayer } from "../workspace/sandbox/layer.ts";
+import { fitSnapshot } from "./context/fit.ts";
+import { readGitState } from "./context/git-state.ts";
+import type { ContextSnapshot, Listing, Problem } from "./context/snapshot.ts";
+
+export { ContextSnapshot, nextActionsOf } from "./context/snapshot.ts";
+
+const checkAgain: NextAction = { command: "zi context", reason: "Check again after doing what the problem says." };
+
+const listing = <Item>(items: ReadonlyArray<Item> = []): Listing<Item> => ({ count: items.length, items });
+
+const names = (resources: ReadonlyArray<{ readonly name: string }> = []) => listing(resources.map(({ name }) => name));
+
+const build = <Service, E, R>(tag: Context.Tag<Service, Service>, layer: Layer.Layer<Service, E, R>) =>
+  Effect.map(Layer.build(layer), Context.get(tag));
+
+/** Gathers what goes wrong, each thing once, so that one broken file does not hide the rest. */
+const makeProblems = () => {
+  const found = new Map<string, Problem>();
+  const add = (problem: Problem) => void found.set(problem.message, problem);
+  const attempt = <A, R>(effect: Effect.Effect<A, ZiError, R>, severity: Problem["severity"] = "error") =>
+    Effect.catchAll(effect, ({ code, message, nextActions = [checkAgain] }) =>
+      Effect.sync(() => add({ severity, code, message, nextActions })),
+    );
+  const logger = Logger.make(({ message }) =>
+    add({ severity: "warning", code: "warning", message: [message].flat().join(" "), nextActions: [checkAgain] }),
+  );
+  const all = () => [...found.values()].sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
+  return { add, attempt, logger, all };
+};
+
+const leftOutProblem = (trust: Trust): Problem => ({
+  severity: "warning",
+  code: "trust_required",
+  message: `${trust.projectDir} is not trusted, so zi leaves out ${plural(trust.protectedPaths.length, "protected path")}. Pass --trust to admit them for one run.`,
+  nextActions: [admitAction(trust)],
+});
+
+const survey = (trust: Trust, settings: Settings, { add, attempt, all }: ReturnType<typeof makeProblems>) =>
+  Effect.gen(function* () {
+    const { version, env } = yield* Host;
+    const locations = yield* Locations;
+    const { cwd, repositoryRoot, workspaceRoot, agentDir, sessionDir } = locations;
+    const leftOut = trust.decision === "trusted" ? [] : trust.protectedPaths;
+    if (leftOut.length > 0) add(leftOutProblem(trust));
+
+    const git = repositoryRoot ? yield* attempt(readGitState(repositoryRoot), "warning") : undefined;
+    const secrets = yield* attempt(build(Secrets, secretsLayer(undefined)));
+    const models = yield* attempt(Effect.flatMap(build(Models, modelsLayer(undefined)), ({ list }) => list));
+    const resources = yield* attempt(build(Resources, resourcesLayer({})));
+    const servers = yield* attempt(readServers(resources?.mcpFiles ?? []));
+    const sandbox = yield* attempt(build(Sandbox, Layer.provide(sandboxLayer, accessLayer({}))));
+    const kind = sandbox ? yield* sandbox.kind : "none";
+    const sessions = (yield* attempt(listSessions(locations, { limit: 5 }))) ?? [];
+
+    const snapshot: ContextSnapshot = {
+      version,
+      directories: {
+        cwd,
+        workspace: workspaceRoot ?? null,
+        repository: repositoryRoot ?? null,
+        agent: agentDir,
+        sessions: sessionDir,
+      },
+      git: git ?? null,
+      trust: { decision: trust.decision, projectDir: trust.projectDir, leftOut: listing(leftOut) },
+      model: env.ZI_DEFAULT_MODEL || settings.defaultModel || (models?.[0] ? modelReference(models[0]) : null),
+      thinkingLevel: thinkingLevels.find((level) => level === env.ZI_DEFAULT_THINKING) ?? settings.defaultThinkingLevel,
+      providers: listing([...new Set(models?.map(({ provider }) => provider))]),
+      resources: {
+        customSystemPrompt: resources?.systemPrompt !== undefined,
+        contextFiles: listing(resources?.contextFiles),
+        templates: names(resources?.templates),
+        skills: names(resources?.skills),
+        subagents: names(resources?.subagentProfiles),
+        extensions: listing(resources?.extensionFiles),
+        mcpServers: names(servers),
+      },
+      access: settings.access,
+      sandbox: kind,
+      // A title is the start of a prompt, which may hold a key, so it is shown only when keys can be masked.
+      recentSessions: sessions.map(({ id, modified, title }) => ({ id, modified, title: secrets ? title : "" })),
+      problems: listing(all()),
+    };
+    return fitSnapshot(snapshot, secrets?.mask ?? String);
+  });
+
+/**
+ * What a run here would find, within 8 KiB, with no network and no secrets. Whatever is broken is listed as a problem.
+ * `trustOverride` is a running session's `--trust` or `--no-trust`.
+ */
+export const contextSnapshot = (trustOverride?: boolean): Effect.Effect<ContextSnapshot, never, Host | Locations> =>
+  Effect.suspend(() => {
+    const problems = makeProblems();
+    return Effect.gen(function* () {
+      const trust: Trust = (yield* problems.attempt(build(Trust, trustLayer(trustOverride)))) ??
+        (yield* problems.attempt(build(Trust, trustLayer(false)))) ?? {
+          decision: "untrusted",
+          projectDir: (yield* Locations).cwd,
+          protectedPaths: [],
+        };
+      const withTrust = Effect.provideService(Trust, trust);
+      const settings = (yield* problems.attempt(withTrust(build(Settings, settingsLayer)))) ?? defaultSettings;
+      return yield* survey(trust, settings, problems).pipe(withTrust, Effect.provideService(Settings, settings));
+    }).pipe(Effect.scoped, Effect.locally(FiberRef.currentLoggers, HashSet.make(problems.logger)));
+  });

@@ -1,0 +1,111 @@
+import * as Schema from "effect/Schema";
+import type { NextAction } from "../../protocol/errors.ts";
+import type { ThinkingLevel } from "../../protocol/models.ts";
+import { type AccessLevel, accessLevels } from "../../protocol/options.ts";
+import { ThinkingLevel as ThinkingLevelSchema } from "../../protocol/schemas/models.ts";
+import type { Trust } from "../../protocol/services/resources.ts";
+import type { SandboxKind } from "../../protocol/services/workspace.ts";
+
+/** `items` may hold only the first few of `count`. */
+export interface Listing<Item> {
+  readonly count: number;
+  readonly items: ReadonlyArray<Item>;
+}
+
+export interface GitState {
+  /** `null` when HEAD is detached. */
+  readonly branch: string | null;
+  /** `null` before the first commit. */
+  readonly commit: string | null;
+  readonly changed: number;
+  readonly untracked: number;
+  readonly conflicts: number;
+}
+
+export interface Problem {
+  readonly severity: "error" | "warning";
+  /** An error code, or `warning`. */
+  readonly code: string;
+  readonly message: string;
+  readonly nextActions: ReadonlyArray<NextAction>;
+}
+
+export interface ContextSnapshot {
+  readonly version: string;
+  readonly directories: Readonly<Record<"cwd" | "agent" | "sessions", string>> &
+    Readonly<Record<"workspace" | "repository", string | null>>;
+  readonly git: GitState | null;
+  readonly trust: Pick<Trust, "decision" | "projectDir"> & { readonly leftOut: Listing<string> };
+  readonly model: string | null;
+  readonly thinkingLevel: ThinkingLevel;
+  readonly providers: Listing<string>;
+  readonly resources: Readonly<
+    Record<"contextFiles" | "templates" | "skills" | "subagents" | "extensions" | "mcpServers", Listing<string>>
+  > & { readonly customSystemPrompt: boolean };
+  readonly access: AccessLevel;
+  readonly sandbox: SandboxKind;
+  readonly recentSessions: ReadonlyArray<Readonly<Record<"id" | "modified" | "title", string>>>;
+  readonly problems: Listing<Problem>;
+}
+
+const listing = <Item>(item: Schema.Schema<Item>) =>
+  Schema.Struct({
+    count: Schema.Number,
+    items: Schema.Array(item).annotations({ description: "The first few, when all would not fit." }),
+  });
+
+const names = listing(Schema.String);
+const optionalText = Schema.NullOr(Schema.String);
+
+export const ContextSnapshot: Schema.Schema<ContextSnapshot> = Schema.Struct({
+  version: Schema.String,
+  directories: Schema.Struct({
+    cwd: Schema.String,
+    workspace: optionalText,
+    repository: optionalText,
+    agent: Schema.String,
+    sessions: Schema.String,
+  }),
+  git: Schema.NullOr(
+    Schema.Struct({
+      branch: optionalText,
+      commit: optionalText,
+      changed: Schema.Number,
+      untracked: Schema.Number,
+      conflicts: Schema.Number,
+    }),
+  ),
+  trust: Schema.Struct({
+    decision: Schema.Literal("trusted", "untrusted", "undecided"),
+    projectDir: Schema.String,
+    leftOut: names,
+  }),
+  model: optionalText.annotations({ description: "What a new session would ask for. The provider is not contacted." }),
+  thinkingLevel: ThinkingLevelSchema,
+  providers: names,
+  resources: Schema.Struct({
+    customSystemPrompt: Schema.Boolean,
+    contextFiles: names,
+    templates: names,
+    skills: names,
+    subagents: names,
+    extensions: names,
+    mcpServers: names,
+  }),
+  access: Schema.Literal(...accessLevels),
+  sandbox: Schema.Literal("landlock", "bwrap", "sandbox-exec", "none"),
+  recentSessions: Schema.Array(Schema.Struct({ id: Schema.String, modified: Schema.String, title: Schema.String })),
+  problems: listing(
+    Schema.Struct({
+      severity: Schema.Literal("error", "warning"),
+      code: Schema.String,
+      message: Schema.String,
+      nextActions: Schema.Array(Schema.Struct({ command: Schema.String, reason: Schema.String })),
+    }),
+  ),
+});
+
+/** What to do about the problems, each command once. */
+export const nextActionsOf = ({ problems }: ContextSnapshot): ReadonlyArray<NextAction> => [
+  ...new Map(problems.items.flatMap(({ nextActions }) => nextActions).map((next) => [next.command, next])).values(),
+];
