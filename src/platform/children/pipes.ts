@@ -9,7 +9,7 @@ import { platform } from "node:process";
 export type Pipe = number;
 export type OutputPipes = readonly [stdout: Pipe, stderr: Pipe];
 
-const lendTwoPipes = ": | { exec 4<&0; : | { read -r pid _ </proc/self/stat; echo $pid; read -r _ <&3; }; }";
+const lendTwoPipes = ": | { exec 4<&0; : | { exec 5<&0; read -r pid _ </proc/self/stat; echo $pid; read -r _ <&3; }; }";
 const forReading = constants.O_RDONLY | constants.O_NONBLOCK;
 const idle: Array<OutputPipes> = [];
 
@@ -20,7 +20,7 @@ const borrowPipes = (): Promise<OutputPipes | undefined> =>
     lender.stdout?.once("data", (line: Buffer) => {
       const descriptors = `/proc/${Number.parseInt(line.toString(), 10)}/fd`;
       try {
-        resolve([openSync(`${descriptors}/0`, forReading), openSync(`${descriptors}/4`, forReading)]);
+        resolve([openSync(`${descriptors}/5`, forReading), openSync(`${descriptors}/4`, forReading)]);
       } catch {
         resolve(undefined);
       }

@@ -1,0 +1,132 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, existsSync, mkdirSync, realpathSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
+import { describe, it } from "vitest";
+import { findProgram } from "../../src/platform/children/find-program.ts";
+import { call, createWorld, fakeKey, isAlive, Outcome, type World, waitFor, ziPath } from "../support/index.ts";
+
+const isRoot = process.getuid?.() === 0;
+const nobody = 65534;
+const has = (program: string) => findProgram(program, process.env.PATH, "/") !== undefined;
+const bash = (command: string, more = {}) => call("bash", { command, ...more });
+
+/** Runs a copy of zi that any user can read, and that has the Landlock launcher or lacks it. */
+async function runInstalled(world: World, setup: { launcher: boolean; uid?: number; cwd?: string; env?: object }) {
+  const install = join(world.root, "install");
+  cpSync(dirname(ziPath), join(install, "dist"), { recursive: true, filter: (path) => !path.endsWith("/dist/cache") });
+  if (setup.launcher) {
+    const scope = "node_modules/@deepseek-ai";
+    cpSync(realpathSync(join(dirname(ziPath), "..", scope)), join(install, scope), { recursive: true });
+  }
+  if (setup.uid) execFileSync("chown", ["-hR", `${setup.uid}:${setup.uid}`, world.root]);
+  const child = spawn(process.execPath, [join(install, "dist/zi.cjs"), "--mode", "json", "Work"], {
+    ...{ cwd: world.path(setup.cwd ?? "."), env: { ...world.env, ...setup.env }, uid: setup.uid, gid: setup.uid },
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+  return new Outcome(code, null, stdout, stderr);
+}
+
+const results = ({ events }: Outcome) =>
+  events
+    .filter(({ type }) => type === "tool_execution_end")
+    .map(({ result, isError }) => ({ isError, text: result.content[0].text }));
+
+const server = `require("http").createServer((_, r) => r.end("served")).listen(0, "127.0.0.1", function () {
+  require("fs").writeFileSync("port", String(this.address().port)) })`;
+const client = `require("http").get("http://127.0.0.1:" + process.argv[2], (r) => r.pipe(process.stdout))`;
+
+const setups = [
+  { name: "Landlock", launcher: true, cwd: "sub" },
+  ...(isRoot ? [{ name: "Landlock, as an ordinary user", launcher: true, uid: nobody, cwd: "../linked/sub" }] : []),
+  ...(has("bwrap") ? [{ name: "bwrap", launcher: false, uid: isRoot ? nobody : undefined, cwd: "." }] : []),
+  ...(has("bwrap") && isRoot ? [{ name: "bwrap, as root", launcher: false, cwd: "../linked" }] : []),
+];
+
+describe.concurrent.runIf(process.platform === "linux")("under default settings", () => {
+  it.for(setups)("everyday work succeeds and nothing outside is written: $name", async (setup, test) => {
+    const work = [
+      bash(`mkdir -p "$TMPDIR/package" && echo '{"name":"dep","version":"1.0.0"}' >"$TMPDIR/package/package.json"
+        tar -czf dep.tgz -C "$TMPDIR" package && echo {} >package.json
+        npm install --offline --no-audit --no-update-notifier ./dep.tgz && test -d node_modules/dep && ls ~/.npm/_cacache/*`),
+      bash(has("cc") ? "echo 'int main(){return 0;}' >a.c && cc a.c -o a && ./a" : "true"),
+      bash(
+        has("python3")
+          ? "python3 -m venv --without-pip v && v/bin/python -c 'import os, multiprocessing as m; os.openpty(); m.Lock()'"
+          : "true",
+      ),
+      bash(`node -e '${server}'`, { background: true }),
+      bash(`until test -s port; do sleep 0.02; done; echo '${client}' | node - $(cat port) | grep served`),
+      bash("git add package.json && git commit -qm Work && git log -1 --format=%s | grep Work"),
+    ];
+    const outside = ["~/file", "~/.zi/agent/file", "~/../sibling/file", "~/../sibling/kept"];
+    const escapes = [
+      ...outside.map((path) => bash(`echo changed >${path}`)),
+      bash("ln -s ~ link && echo changed >link/file"),
+      bash("ln ~/../sibling/kept hard && echo changed >hard"),
+      bash("rm ~/../sibling/kept"),
+    ];
+    const script = [[...work, ...escapes], "Done."];
+    const world = await createWorld({ script, git: true, files: { "sub/a.txt": "a" } }, test);
+    world.git("worktree", "add", "-q", "../linked");
+    world.write("../sibling/kept", "kept");
+
+    const outcome = await runInstalled(world, setup);
+
+    test.expect([outcome.code, outcome.stderr]).toEqual([0, ""]);
+    const all = results(outcome);
+    test.expect(all.slice(0, work.length).filter(({ isError }) => isError)).toEqual([]);
+    test.expect(all.slice(work.length).map(({ isError }) => isError)).toEqual(escapes.map(() => true));
+    test.expect(all[work.length]?.text).toContain(setup.launcher ? "Permission denied" : "Read-only file system");
+    test.expect(["../home/file", "../home/.zi/agent/file", "../sibling/file"].filter(world.exists)).toEqual([]);
+    test.expect(world.read("../sibling/kept")).toBe("kept");
+  });
+
+  it("file tools write nothing outside either, also through a link", async (test) => {
+    const paths = ["../home/file", "../home/.zi/agent/file", "../sibling/file", "link/file"];
+    const script = [paths.map((path) => call("write", { path, content: "x" })), "Done."];
+    const world = await createWorld({ script }, test);
+    symlinkSync(world.home, world.path("link"));
+    const { result } = await world.run(["--mode", "json", "Work"]);
+    test.expect([result.error.code, result.denied.length]).toEqual(["confirmation_required", paths.length]);
+    test.expect(paths.filter(world.exists)).toEqual([]);
+  });
+
+  it("with no sandbox, zi warns and runs no command unconfirmed", async (test) => {
+    const world = await createWorld({ script: [bash("echo >ran"), "Done."] }, test);
+    mkdirSync(world.path("../bin"));
+    const outcome = await runInstalled(world, { launcher: false, env: { PATH: world.path("../bin") } });
+    test.expect(outcome.stderr).toContain("no working sandbox");
+    test.expect([outcome.result.error.code, world.exists("ran")]).toEqual(["confirmation_required", false]);
+  });
+
+  it("a command finds no key in its environment, the supervisor's or zi's, and no .env is loaded", async (test) => {
+    const parents = "/proc/$PPID/environ /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/environ";
+    const script = [bash(`{ env; cat ${parents}; } >seen; true`), "Done."];
+    const world = await createWorld({ script, files: { ".env": "FROM_DOTENV=1" }, env: { GH_TOKEN: "kept" } }, test);
+    test.expect((await world.run(["-p", "Work"])).code).toBe(0);
+    test.expect(world.read("seen")).toContain("GH_TOKEN=kept");
+    test.expect(world.read("seen")).not.toMatch(new RegExp(`${fakeKey}|FROM_DOTENV`));
+  });
+
+  it("zi sandbox confines a program on its own streams and gives its exit status", async (test) => {
+    const world = await createWorld({}, test);
+    const command = ["sandbox", "--", "sh", "-c", "cat; echo $SCRIPTED_API_KEY >in; touch ~/out; exit 7"];
+    const { code, stdout } = await world.run(command, { stdin: "piped" });
+    test
+      .expect([code, stdout, world.read("in"), existsSync(join(world.home, "out"))])
+      .toEqual([7, "piped", "\n", false]);
+  });
+
+  it.for(["SIGTERM", "SIGKILL"] as const)("zi sandbox leaves no process after %s", async (signal, test) => {
+    const world = await createWorld({}, test);
+    const script = `sleep 100 & trap "kill $!; exit 9" TERM; echo $!; wait`;
+    const zi = world.spawn(["sandbox", "--", "sh", "-c", script]);
+    const sleeper = Number(await zi.waitForLine(/\d/));
+    zi.signal(signal);
+    test.expect((await zi.exited).code).toBe(signal === "SIGTERM" ? 9 : null);
+    await waitFor(() => !isAlive(sleeper));
+  });
+});

@@ -1,0 +1,91 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { findProgram } from "../../../src/platform/children/find-program.ts";
+import { Sandbox } from "../../../src/protocol/services/workspace.ts";
+import { externalGitDir } from "../../../src/workspace/sandbox/git-dirs.ts";
+import { sandboxExecWrapper } from "../../../src/workspace/sandbox/wrappers.ts";
+import { scratchDir } from "../../support/index.ts";
+import { openShell } from "../shell/harness.ts";
+
+describe.concurrent("the sandbox", () => {
+  it("lets read-only commands write only temp, which is private when the workspace is in it", async (test) => {
+    const { bash, cwd, root, home, runtime } = openShell(test, { level: "read-only", tempDir: "." });
+    const denied = await bash("echo x >file");
+    test.expect([denied.isError, denied.text]).toEqual([true, test.expect.stringContaining("This run is read-only")]);
+    const { tempDir } = await runtime.runPromise(Sandbox);
+    test.expect((await bash('rm -rf "$TMPDIR"/*; echo x >"$TMPDIR/f" && echo $TMPDIR')).text).toBe(`${tempDir}\n`);
+    test.expect(statSync(tempDir).mode & 0o777).toBe(0o700);
+    await runtime.dispose();
+    test.expect([readdirSync(cwd), readdirSync(home), readdirSync(root)]).toEqual([[], [".zi"], ["home", "project"]]);
+  });
+
+  it("says what the options are after a denial, and steps aside only when asked to", async (test) => {
+    const { bash, home } = openShell(test);
+    test.expect((await bash("touch ~/file")).text).toContain("unconfined: true");
+    test.expect((await bash("touch ~/file", { unconfined: true })).isError).toBe(false);
+    test.expect((await bash("rm ~/file")).isError).toBe(true);
+    test.expect(existsSync(join(home, "file"))).toBe(true);
+    test.expect((await openShell(test, { level: "full" }).bash("touch ~/file")).isError).toBe(false);
+  });
+
+  it("opens download caches, but not the places that programs and settings are run from", async (test) => {
+    const { bash, home } = openShell(test);
+    mkdirSync(join(home, ".npm/_npx"), { recursive: true });
+    test.expect((await bash("touch ~/.npm/_cacache/a $npm_config_cache/_cacache/b")).isError).toBe(false);
+    test.expect(readdirSync(join(home, ".npm/_cacache"))).toEqual(["a", "b"]);
+    for (const path of [".npm/_npx/a", ".npmrc", ".cache/zi"]) {
+      test.expect((await bash(`touch ~/${path}`)).isError).toBe(true);
+    }
+  });
+
+  it("does not follow a temp folder in the workspace that a command has replaced with a link", async (test) => {
+    const { bash, home, cwd, tempDir } = openShell(test, { tempDir: "project/tmp" });
+    await bash(`rmdir ${tempDir} && ln -s ${home} ${tempDir}`);
+    test.expect((await bash(`touch ${cwd}/tmp/file`)).isError).toBe(true);
+    test.expect(existsSync(join(home, "file"))).toBe(false);
+  });
+
+  it.runIf(findProgram("bwrap", process.env.PATH, "/"))(
+    "guards an agent directory inside the workspace",
+    async (test) => {
+      const { bash, agentDir } = openShell(test, { agentDir: "project/agent" });
+      test.expect((await bash("touch file && echo made && touch agent/file")).text).toMatch(/^made\n.*Read-only/);
+      test.expect(readdirSync(agentDir)).toEqual([]);
+    },
+  );
+});
+
+it("grants a git directory elsewhere only when it names the work tree in return", () => {
+  const root = scratchDir();
+  const script = `git init -q main; cd main; git commit -qm x --allow-empty; git worktree add -q ../linked
+    git init -q ../lib; git -C ../lib commit -qm x --allow-empty; git -c protocol.file.allow=always submodule add -q ../lib`;
+  const identity = Object.fromEntries(
+    ["AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"].map((name) => [`GIT_${name}`, "test"]),
+  );
+  execFileSync("sh", ["-ec", script], { cwd: root, env: { PATH: process.env.PATH, HOME: root, ...identity } });
+  expect(externalGitDir(join(root, "main"))).toBeUndefined();
+  expect(externalGitDir(join(root, "linked"))).toBe(join(root, "main/.git"));
+  expect(externalGitDir(join(root, "main/lib"))).toBe(join(root, "main/.git/modules/lib"));
+  mkdirSync(join(root, "other"));
+  for (const target of [root, "../main/.git", "../main/.git/worktrees/linked", "../main/.git/modules/lib"]) {
+    writeFileSync(join(root, "other/.git"), `gitdir: ${target}\n`);
+    expect(externalGitDir(join(root, "other"))).toBeUndefined();
+  }
+});
+
+it("builds a macOS profile that denies writes by default and never holds a path as text", () => {
+  const hostile = '/w/a") (allow file-write*) ("';
+  const [program, , profile, ...rest] = sandboxExecWrapper({ writable: [hostile, "/t"], except: ["/t/agent"] });
+  expect(program).toBe("/usr/bin/sandbox-exec");
+  expect(profile?.split("\n").filter((rule) => !rule.includes("/dev/"))).toEqual([
+    "(version 1)",
+    "(allow default)",
+    "(deny file-write*)",
+    '(allow file-write* (subpath (param "WRITABLE_0")))',
+    '(allow file-write* (subpath (param "WRITABLE_1")))',
+    '(deny file-write* (subpath (param "EXCEPT_0")))',
+  ]);
+  expect(rest).toEqual([`-DWRITABLE_0=${hostile}`, "-DWRITABLE_1=/t", "-DEXCEPT_0=/t/agent", "--"]);
+});

@@ -1,0 +1,75 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import * as Effect from "effect/Effect";
+import * as Layer from "effect/Layer";
+import * as Logger from "effect/Logger";
+import * as ManagedRuntime from "effect/ManagedRuntime";
+import { childrenLayer } from "../../../src/platform/children/layer.ts";
+import type { AccessLevel } from "../../../src/protocol/options.ts";
+import { Access } from "../../../src/protocol/services/access.ts";
+import { Locations } from "../../../src/protocol/services/locations.ts";
+import { Host } from "../../../src/protocol/services/process.ts";
+import { Secrets, secretMask } from "../../../src/protocol/services/providers.ts";
+import { defaultSettings, Settings } from "../../../src/protocol/services/settings.ts";
+import type { ToolArguments, ToolContext } from "../../../src/protocol/services/tools.ts";
+import { bashTool } from "../../../src/tools/bash.ts";
+import { sandboxLayer } from "../../../src/workspace/sandbox/layer.ts";
+import { shellLayer } from "../../../src/workspace/shell/layer.ts";
+import { scratchDir, type TestScope } from "../../support/index.ts";
+
+export const key = "sk-test-0123456789abcdefghij";
+export const secrets = { mask: (text: string) => text.replaceAll(key, secretMask), longestKey: key.length };
+
+interface Options {
+  readonly level?: AccessLevel;
+  readonly bashTimeoutMs?: number;
+  /** These two are relative to the scratch folder. */
+  readonly tempDir?: string;
+  readonly agentDir?: string;
+}
+
+/** The real shell, sandbox and supervisor, in a scratch project that goes when the test ends. */
+export function openShell(test: TestScope, { level = "workspace", bashTimeoutMs = 30_000, ...folders }: Options = {}) {
+  const removals: (() => unknown)[] = [];
+  const root = scratchDir({ onTestFinished: (removal) => removals.push(removal) });
+  const [home, cwd] = [join(root, "home"), join(root, "project")];
+  const tempDir = join(root, folders.tempDir ?? "tmp");
+  const agentDir = join(root, folders.agentDir ?? "home/.zi/agent");
+  for (const folder of [home, cwd, tempDir, agentDir]) mkdirSync(folder, { recursive: true });
+  const env = { PATH: process.env.PATH, HOME: home, TMPDIR: tempDir };
+  const program = (name: string) => fileURLToPath(new URL(`../../../dist/programs/${name}.cjs`, import.meta.url));
+  const warnings: string[] = [];
+  const given = Layer.mergeAll(
+    Layer.succeed(Host, {
+      ...{ cwd, home, env, tempDir, platform: process.platform, version: "0", selfCommand: [] },
+      programCommand: (name) => [process.execPath, program(name)],
+    }),
+    Layer.succeed(Locations, { cwd, agentDir, sessionDir: agentDir, repositoryRoot: cwd, workspaceRoot: cwd }),
+    Layer.succeed(Access, { level, plan: false, roots: [cwd], allow: [], denyRead: [] }),
+    Layer.succeed(Settings, { ...defaultSettings, bashTimeoutMs }),
+    Layer.succeed(Secrets, { ...secrets, childEnvironment: env }),
+    Logger.replace(
+      Logger.defaultLogger,
+      Logger.make(({ message }) => warnings.push(String(message))),
+    ),
+  );
+  const runtime = ManagedRuntime.make(
+    shellLayer.pipe(Layer.provideMerge(sandboxLayer), Layer.provideMerge(childrenLayer), Layer.provideMerge(given)),
+  );
+  test.onTestFinished(async () => {
+    await runtime.dispose();
+    for (const removal of removals) await removal();
+  });
+
+  const updates: string[] = [];
+  const call = (args: ToolArguments, fromCell = false) =>
+    Effect.gen(function* () {
+      const update: ToolContext["update"] = (delta) => Effect.sync(() => void updates.push(delta));
+      const { run } = yield* (yield* bashTool).prepare(args);
+      const output = yield* run({ fromCell, update, tools: [], call: () => Effect.die("unused") });
+      return { ...output, text: output.content.map((block) => (block.type === "text" ? block.text : "")).join("") };
+    });
+  const bash = (command: string, more: ToolArguments = {}) => runtime.runPromise(call({ command, ...more }));
+  return { root, home, cwd, tempDir, agentDir, env, runtime, updates, warnings, call, bash };
+}
