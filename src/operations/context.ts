@@ -7,15 +7,14 @@ import * as Logger from "effect/Logger";
 import { readServers } from "../integrations/mcp/config.ts";
 import { plural } from "../platform/text.ts";
 import type { NextAction, ZiError } from "../protocol/errors.ts";
-import { modelReference, thinkingLevels } from "../protocol/models.ts";
+import { thinkingLevels } from "../protocol/models.ts";
 import { Locations } from "../protocol/services/locations.ts";
 import { Host } from "../protocol/services/process.ts";
-import { Models, Secrets } from "../protocol/services/providers.ts";
 import { Resources, Trust } from "../protocol/services/resources.ts";
 import { defaultSettings, Settings } from "../protocol/services/settings.ts";
 import { Sandbox } from "../protocol/services/workspace.ts";
-import { modelsLayer } from "../providers/models.ts";
-import { secretsLayer } from "../providers/secrets.ts";
+import { credentialsLayer } from "../providers/credentials.ts";
+import { makeSecrets } from "../providers/secrets.ts";
 import { resourcesLayer } from "../resources/resources.ts";
 import { settingsLayer } from "../resources/settings.ts";
 import { admitAction, trustLayer } from "../resources/trust.ts";
@@ -24,6 +23,7 @@ import { accessLayer } from "../tools/access.ts";
 import { sandboxLayer } from "../workspace/sandbox/layer.ts";
 import { fitSnapshot } from "./context/fit.ts";
 import { readGitState } from "./context/git-state.ts";
+import { configuredProviders, startingModel } from "./context/model.ts";
 import type { ContextSnapshot, Listing, Problem } from "./context/snapshot.ts";
 
 export { ContextSnapshot, nextActionsOf } from "./context/snapshot.ts";
@@ -68,8 +68,12 @@ const survey = (trust: Trust, settings: Settings, { add, attempt, all }: ReturnT
     if (leftOut.length > 0) add(leftOutProblem(trust));
 
     const git = repositoryRoot ? yield* attempt(readGitState(repositoryRoot), "warning") : undefined;
-    const secrets = yield* attempt(build(Secrets, secretsLayer(undefined)));
-    const models = yield* attempt(Effect.flatMap(build(Models, modelsLayer(undefined)), ({ list }) => list));
+    const { secrets, providers, model } =
+      (yield* Effect.all({
+        secrets: makeSecrets(undefined),
+        providers: configuredProviders,
+        model: attempt(startingModel),
+      }).pipe(Effect.provide(credentialsLayer), attempt)) ?? {};
     const resources = yield* attempt(build(Resources, resourcesLayer({})));
     const servers = yield* attempt(readServers(resources?.mcpFiles ?? []));
     const sandbox = yield* attempt(build(Sandbox, Layer.provide(sandboxLayer, accessLayer({}))));
@@ -87,9 +91,9 @@ const survey = (trust: Trust, settings: Settings, { add, attempt, all }: ReturnT
       },
       git: git ?? null,
       trust: { decision: trust.decision, projectDir: trust.projectDir, leftOut: listing(leftOut) },
-      model: env.ZI_DEFAULT_MODEL || settings.defaultModel || (models?.[0] ? modelReference(models[0]) : null),
+      model: model ?? null,
       thinkingLevel: thinkingLevels.find((level) => level === env.ZI_DEFAULT_THINKING) ?? settings.defaultThinkingLevel,
-      providers: listing([...new Set(models?.map(({ provider }) => provider))]),
+      providers: listing(providers?.map(({ id }) => id)),
       resources: {
         customSystemPrompt: resources?.systemPrompt !== undefined,
         contextFiles: listing(resources?.contextFiles),

@@ -80,7 +80,9 @@ export const ContextSnapshot: Schema.Schema<ContextSnapshot> = Schema.Struct({
     projectDir: Schema.String,
     leftOut: names,
   }),
-  model: optionalText.annotations({ description: "What a new session would ask for. The provider is not contacted." }),
+  model: optionalText.annotations({
+    description: "What a new session would use, where that can be told without asking a provider.",
+  }),
   thinkingLevel: ThinkingLevelSchema,
   providers: names,
   resources: Schema.Struct({
