@@ -54,8 +54,8 @@ it("stays within 8 KiB, keeps its counts and masks keys", async () => {
       id: "1",
       parentId: null,
       timestamp: "",
-      type: "message",
-      message: { role: "user", content: [{ type: "text", text: `use ${key}` }] },
+      type: "title",
+      title: `use ${key}`,
     },
   ];
   world.write({
