@@ -1,15 +1,19 @@
+import { finished } from "node:stream/promises";
 import * as Effect from "effect/Effect";
 import * as Exit from "effect/Exit";
 import * as Option from "effect/Option";
 import * as Scope from "effect/Scope";
 import { printable } from "../platform/terminal-text.ts";
-import type { ZiError } from "../protocol/errors.ts";
+import { oneLine } from "../platform/text.ts";
+import { messageOf, ToolError, type ZiError } from "../protocol/errors.ts";
 import { type Child, Children, type ChildSpec } from "../protocol/services/children.ts";
 
 /** A child that an integration talks to: a cell's process, an extension, an MCP server or a subagent. */
 export interface Helper extends Child {
   /** The end of what it wrote to stderr. */
   readonly lastWords: () => string;
+  /** Ends when all of its output has been read. */
+  readonly drained: Effect.Effect<void>;
   /** For when its connection has closed: "exited with code 3", "was ended by SIGKILL" or "stopped answering". */
   readonly fate: Effect.Effect<string>;
 }
@@ -25,14 +29,9 @@ export const startHelper = (spec: ChildSpec): Effect.Effect<Helper, ZiError, Chi
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       lastWords = (lastWords + text).slice(-lastWordsLength);
     });
-    const drained = new Promise((resolve) => child.stderr.on("end", resolve).on("close", resolve));
+    const drained = Effect.promise(() => Promise.allSettled([finished(child.stdout), finished(child.stderr)]));
     const fate = child.exited.pipe(
-      Effect.tap(() =>
-        within(
-          200,
-          Effect.promise(() => drained),
-        ),
-      ),
+      Effect.tap(() => within(200, drained)),
       (exited) => within(1000, exited),
       Effect.map(
         Option.match({
@@ -41,8 +40,32 @@ export const startHelper = (spec: ChildSpec): Effect.Effect<Helper, ZiError, Chi
         }),
       ),
     );
-    return { ...child, lastWords: () => printable(lastWords).trim(), fate };
+    return { ...child, lastWords: () => printable(lastWords).trim(), drained, fate };
   });
+
+/** ` (it said: ...)`, or nothing when the helper was silent. Stack frames say little, so they are left out. */
+const quoteLastWords = (helper: Helper): string => {
+  const lines = helper
+    .lastWords()
+    .split("\n")
+    .filter((line) => /^(?!\s+at |Node\.js v).*\w/.test(line));
+  return lines.length > 0 ? ` (it said: ${oneLine(lines.slice(-5).join(" "), 1000)})` : "";
+};
+
+/** Why a request over a helper's stdin and stdout failed: its own error, or the end of the process. */
+export const explainFailure = (helper: Helper, error: unknown): Effect.Effect<string> =>
+  helper.stdout.readable
+    ? Effect.succeed(messageOf(error))
+    : Effect.map(helper.fate, (fate) => `its process ${fate}${quoteLastWords(helper)}`);
+
+/** A request to a helper, which an interrupt aborts. `explain` words its failure. */
+export const askHelper = <A>(
+  request: (signal: AbortSignal) => Promise<A>,
+  explain: (error: unknown) => Effect.Effect<string>,
+): Effect.Effect<A, ToolError> =>
+  Effect.catchAll(Effect.tryPromise({ try: (signal) => request(signal), catch: (error) => error }), (error) =>
+    Effect.flatMap(explain(error), (message) => new ToolError({ message })),
+  );
 
 /** Gives up on `effect` after a while, also inside a finalizer, where a plain timeout would wait for it. */
 export const within = <A, E, R>(ms: number, effect: Effect.Effect<A, E, R>): Effect.Effect<Option.Option<A>, E, R> =>

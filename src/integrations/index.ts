@@ -1,14 +1,61 @@
 import * as Effect from "effect/Effect";
 import type * as Scope from "effect/Scope";
+import { load } from "../platform/lazy.ts";
 import type { ZiError } from "../protocol/errors.ts";
-import type { ThinkingLevel } from "../protocol/models.ts";
 import type { AgentOptions } from "../protocol/options.ts";
+import type { Approvals } from "../protocol/services/access.ts";
 import type { Integration } from "../protocol/services/integration.ts";
+import { Journal } from "../protocol/services/journal.ts";
+import { Host } from "../protocol/services/process.ts";
+import { Resources } from "../protocol/services/resources.ts";
 import type { CellServices } from "./code/cells.ts";
 import { codeTool } from "./code/tool.ts";
+import type { ExtensionServices } from "./extensions/host.ts";
+import type { McpServices } from "./mcp/index.ts";
+import type { SubagentServices } from "./subagents/index.ts";
+import type { Parent } from "./subagents/launch.ts";
+import { parentPolicy, policyVariable } from "./subagents/parent-policy.ts";
 
+type Services = CellServices | ExtensionServices | McpServices | SubagentServices | Approvals | Resources;
+
+const extensionsOf = (found: ReadonlyArray<string>, required: ReadonlyArray<string> = []) =>
+  found.length + required.length === 0
+    ? Effect.succeed(undefined)
+    : Effect.flatMap(
+        load(() => import("./extensions/index.ts")),
+        ({ startExtensions }) => startExtensions(found, required),
+      );
+
+const mcpOf = (files: ReadonlyArray<string>) =>
+  files.length === 0
+    ? Effect.succeed(undefined)
+    : Effect.flatMap(
+        load(() => import("./mcp/index.ts")),
+        ({ startMcp }) => startMcp(files),
+      );
+
+/** Code Mode, and whichever of extensions, MCP and subagents are configured. The others are not even loaded. */
 export const startIntegrations = (
-  _options: AgentOptions,
-  _current: () => { readonly model: string | undefined; readonly thinking: ThinkingLevel },
-): Effect.Effect<ReadonlyArray<Integration>, ZiError, CellServices | Scope.Scope> =>
-  Effect.map(codeTool, (tool) => [{ tools: [tool] }]);
+  options: AgentOptions,
+  current: Parent["current"],
+): Effect.Effect<ReadonlyArray<Integration>, ZiError, Services | Scope.Scope> =>
+  Effect.gen(function* () {
+    const { extensionFiles, mcpFiles, subagentProfiles } = yield* Resources;
+    const code = { tools: [yield* codeTool] };
+    // A subagent is given exactly the extensions that its parent has loaded.
+    const found = options.subagent ? [] : extensionFiles;
+    const [extensions, mcp = {}] = yield* Effect.all([extensionsOf(found, options.extensions), mcpOf(mcpFiles)], {
+      concurrency: mcpFiles.length > 0 ? 2 : 1,
+    });
+    if (options.subagent) {
+      const asksParent = (yield* Host).env[policyVariable] !== undefined;
+      return [code, { ...extensions, ...(asksParent && { beforeToolCall: yield* parentPolicy }) }, mcp];
+    }
+
+    const profiles = [...(extensions?.profiles ?? []), ...subagentProfiles];
+    const hadSubagents = (yield* Journal).customEntries().some(({ kind }) => kind.startsWith("subagent."));
+    if (profiles.length === 0 && !hadSubagents) return [code, extensions ?? {}, mcp];
+    const { startSubagents } = yield* load(() => import("./subagents/index.ts"));
+    const parent = { options, current, extensionFiles: extensions?.files ?? [], policy: extensions?.beforeToolCall };
+    return [code, extensions ?? {}, mcp, yield* startSubagents(parent, profiles)];
+  }).pipe(Effect.parallelFinalizers);

@@ -15,7 +15,7 @@ import { Locations } from "../../protocol/services/locations.ts";
 import { Host } from "../../protocol/services/process.ts";
 import { Secrets } from "../../protocol/services/providers.ts";
 import { Settings } from "../../protocol/services/settings.ts";
-import { onDemand, startHelper, within } from "../helper-process.ts";
+import { askHelper, onDemand, startHelper, within } from "../helper-process.ts";
 import { checkManifest } from "./manifest.ts";
 
 export type ExtensionServices = Children | Host | Journal | Locations | Secrets | Settings;
@@ -62,32 +62,40 @@ const startProcess = (file: string) =>
       appendEntry: (entry) => runPromise(journal.appendCustom(entryKind, entry)),
     });
     // The process exits when its channel closes, and its last lines are logged by then.
-    yield* Effect.addFinalizer(() => Effect.zipRight(Effect.sync(() => peer.close()), within(200, helper.drained)));
+    yield* Effect.addFinalizer(() =>
+      Effect.zipRight(
+        Effect.sync(() => peer.close()),
+        within(200, helper.drained),
+      ),
+    );
 
-    const crashed = Effect.flatMap(helper.fate, (fate) => new ToolError({ message: `its process ${fate}` }));
+    const explain = (error: unknown) =>
+      peer.isOpen ? Effect.succeed(messageOf(error)) : Effect.map(helper.fate, (fate) => `its process ${fate}`);
     const hung = () => {
       peer.close();
       return new ToolError({ message: `it did not answer within ${extensionTimeoutMs} ms (extensionTimeoutMs)` });
     };
     const call: Call = (method, params) =>
-      Effect.tryPromise({
-        try: (signal) => peer.call(method, params, signal),
-        catch: (error) => new ToolError({ message: messageOf(error) }),
-      }).pipe(
-        Effect.catchIf(
-          () => !peer.isOpen,
-          () => crashed,
-        ),
+      askHelper((signal) => peer.call(method, params, signal), explain).pipe(
         Effect.timeoutFail({ duration: extensionTimeoutMs, onTimeout: hung }),
       );
 
     // Not jiti's own choice, the temp folder: sandboxed commands can write there, and this code runs unconfined.
     const cacheDir = join(agentDir, "cache", "extensions");
     yield* Effect.ignore(Effect.try(() => makePrivateDirSync(cacheDir)));
-    const entries = journal.customEntries().flatMap(({ kind, data }) => (kind === entryKind ? [data as SessionEntry] : []));
+    const entries = journal
+      .customEntries()
+      .flatMap(({ kind, data }) => (kind === entryKind ? [data as SessionEntry] : []));
     const loaded = yield* call("load", { file, cacheDir, sessionId: journal.header.id, entries });
     const manifest = yield* Effect.mapError(checkManifest(loaded), (message) => new ToolError({ message }));
-    yield* Effect.addFinalizer(() => Effect.ignore(within(shutdownMs, Effect.tryPromise(() => peer.call("shutdown", undefined)))));
+    yield* Effect.addFinalizer(() =>
+      Effect.ignore(
+        within(
+          shutdownMs,
+          Effect.tryPromise(() => peer.call("shutdown", undefined)),
+        ),
+      ),
+    );
     return { peer, manifest, call };
   }).pipe(Effect.catchTag("ZiError", ({ message }) => new ToolError({ message })));
 

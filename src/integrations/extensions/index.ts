@@ -44,7 +44,10 @@ const commandsOf = ({ name: owner, manifest, call }: HostedExtension): ReadonlyA
     description,
     invoke: (args) =>
       Effect.mapError(call("command", { name, args }), ({ message }) => {
-        return new ZiError({ code: "extension_failed", message: `/${name} of the extension ${owner} failed: ${message}` });
+        return new ZiError({
+          code: "extension_failed",
+          message: `/${name} of the extension ${owner} failed: ${message}`,
+        });
       }),
   }));
 
@@ -70,7 +73,8 @@ const lastOfEachName = <A extends { readonly name: string }>(kind: string, items
   Effect.gen(function* () {
     const byName = new Map<string, A>();
     for (const item of items) {
-      if (byName.has(item.name)) yield* Effect.logWarning(`Extensions add the ${kind} "${item.name}" twice. The later one is used.`);
+      if (byName.has(item.name))
+        yield* Effect.logWarning(`Extensions add the ${kind} "${item.name}" twice. The later one is used.`);
       byName.set(item.name, item);
     }
     return [...byName.values()];
@@ -83,14 +87,22 @@ export const startExtensions = (
 ): Effect.Effect<Extensions, ZiError, ExtensionServices | Scope.Scope> =>
   Effect.gen(function* () {
     const { mask } = yield* Secrets;
-    const located = (file: string) => Either.getOrElse(Either.try(() => realPath(file)), () => file);
+    const located = (file: string) =>
+      Either.getOrElse(
+        Either.try(() => realPath(file)),
+        () => file,
+      );
     const mustLoad = new Set(required.map(located));
     const start = (file: string) =>
       loadExtension(file).pipe(
         Effect.map((extension) => [extension]),
         Effect.catchAll((error) => {
-          const message = mask(`The extension ${file} did not load: ${error.message.trim().replace(/\.$/, "")}. Fix it or leave it out.`);
-          return mustLoad.has(file) ? new ZiError({ code: "extension_failed", message }) : Effect.as(Effect.logWarning(message), []);
+          const message = mask(
+            `The extension ${file} did not load: ${error.message.trim().replace(/\.$/, "")}. Fix it or leave it out.`,
+          );
+          return mustLoad.has(file)
+            ? new ZiError({ code: "extension_failed", message })
+            : Effect.as(Effect.logWarning(message), []);
         }),
       );
     const files = new Set([...found.map(located), ...mustLoad]);
@@ -105,7 +117,8 @@ export const startExtensions = (
       tools: yield* lastOfEachName("tool", extensions.flatMap(toolsOf)),
       commands: yield* lastOfEachName("command", extensions.flatMap(commandsOf)),
       beforeToolCall: policies.length > 0 ? judge(policies) : undefined,
-      afterToolCall: (call, { content, isError = false }) => emit("tool_result", { ...eventOf(call), content, isError }),
+      afterToolCall: (call, { content, isError = false }) =>
+        emit("tool_result", { ...eventOf(call), content, isError }),
       onPromptStart: emit("agent_start", {}),
       onSettled: ({ success, text, changes }) => emit("agent_settled", { success, text, changes }),
     };

@@ -1,3 +1,5 @@
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type * as Effect from "effect/Effect";
 import { resolveUserPath } from "../../platform/paths.ts";
 import type { ChildSpec } from "../../protocol/services/children.ts";
 import type { Environment } from "../../protocol/services/process.ts";
@@ -6,6 +8,13 @@ import type { ServerEntry } from "./config.ts";
 export type Endpoint =
   | ({ readonly kind: "stdio" } & ChildSpec)
   | { readonly kind: "http"; readonly url: URL; readonly headers: Readonly<Record<string, string>> };
+
+/** An open way to a server. */
+export interface Link {
+  readonly transport: Transport;
+  /** What a failed request comes down to. */
+  readonly explain: (error: unknown) => Effect.Effect<string>;
+}
 
 // Enough to find programs, speak the user's language and reach the network. The rest must be declared.
 const baseVariables =

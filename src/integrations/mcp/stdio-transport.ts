@@ -1,12 +1,17 @@
 import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import * as Effect from "effect/Effect";
+import type * as Scope from "effect/Scope";
 import { LineSplitter } from "../../platform/jsonl.ts";
-import type { Child } from "../../protocol/services/children.ts";
+import type { ZiError } from "../../protocol/errors.ts";
+import type { Child, Children, ChildSpec } from "../../protocol/services/children.ts";
+import { explainFailure, startHelper } from "../helper-process.ts";
+import type { Link } from "./endpoint.ts";
 
 const messageByteLimit = 64 * 1024 * 1024;
 
 /** The SDK's own transport starts the server itself, which would let it outlive a killed zi. */
-export const stdioTransport = ({ stdin, stdout }: Child): Transport => {
+const stdioTransport = ({ stdin, stdout }: Child): Transport => {
   const splitter = new LineSplitter();
   const receive = (chunk: Buffer) => {
     for (const line of splitter.push(chunk)) {
@@ -29,3 +34,9 @@ export const stdioTransport = ({ stdin, stdout }: Child): Transport => {
   };
   return transport;
 };
+
+export const openStdio = (spec: ChildSpec): Effect.Effect<Link, ZiError, Children | Scope.Scope> =>
+  Effect.map(startHelper(spec), (helper) => ({
+    transport: stdioTransport(helper),
+    explain: (error) => explainFailure(helper, error),
+  }));

@@ -1,0 +1,87 @@
+import * as Effect from "effect/Effect";
+import type * as Redacted from "effect/Redacted";
+import type { ZiError } from "../../protocol/errors.ts";
+import { modelReference, type ThinkingLevel } from "../../protocol/models.ts";
+import { type AccessLevel, type AgentOptions, accessLevels } from "../../protocol/options.ts";
+import { Access } from "../../protocol/services/access.ts";
+import { Budget } from "../../protocol/services/budget.ts";
+import type { ChildSpec } from "../../protocol/services/children.ts";
+import type { Integration } from "../../protocol/services/integration.ts";
+import { Locations } from "../../protocol/services/locations.ts";
+import { Host } from "../../protocol/services/process.ts";
+import { Models } from "../../protocol/services/providers.ts";
+import { type SubagentProfile, Trust } from "../../protocol/services/resources.ts";
+import { apiKeyProvider } from "../../providers/models.ts";
+import { policyVariable } from "./parent-policy.ts";
+
+/** What a subagent inherits. */
+export interface Parent {
+  readonly options: AgentOptions;
+  readonly current: () => { readonly model: string | undefined; readonly thinking: ThinkingLevel };
+  readonly extensionFiles: ReadonlyArray<string>;
+  readonly policy: Integration["beforeToolCall"];
+}
+
+export interface Launch extends ChildSpec {
+  readonly apiKey: Redacted.Redacted<string> | undefined;
+}
+
+export type LaunchServices = Access | Budget | Host | Locations | Models | Trust;
+
+const role =
+  "You are a subagent. Another agent gave you this task and sees only your final message, so make that complete. " +
+  "Nobody can answer questions.";
+
+const lesser = (a: AccessLevel, b: AccessLevel = a): AccessLevel =>
+  accessLevels.indexOf(b) < accessLevels.indexOf(a) ? b : a;
+
+type OptionValue = string | number | boolean | undefined | ReadonlyArray<string>;
+
+/** Each value is joined to its option, so that none can be taken for an option itself. */
+const toArguments = (options: Readonly<Record<string, OptionValue>>): ReadonlyArray<string> =>
+  Object.entries(options).flatMap(([name, values]) =>
+    [values].flat().flatMap((value) => {
+      if (value === undefined || value === false) return [];
+      return value === true ? `--${name}` : `--${name}=${value}`;
+    }),
+  );
+
+export const launchFor = (parent: Parent, profile: SubagentProfile): Effect.Effect<Launch, ZiError, LaunchServices> =>
+  Effect.gen(function* () {
+    const { options } = parent;
+    const host = yield* Host;
+    const { cwd, agentDir } = yield* Locations;
+    const trusted = (yield* Trust).decision === "trusted";
+    const { maxTurns, maxCost } = yield* (yield* Budget).remaining;
+    const current = parent.current();
+    const model = profile.model
+      ? modelReference((yield* (yield* Models).resolve(profile.model)).descriptor)
+      : current.model;
+    const apiKey =
+      options.apiKey && model?.startsWith(`${apiKeyProvider(options.apiKey)}/`) ? options.apiKey : undefined;
+    const inherited = toArguments({
+      mode: "rpc",
+      subagent: true,
+      "no-session": true,
+      cwd,
+      "agent-dir": agentDir,
+      model,
+      thinking: profile.thinking ?? current.thinking,
+      "api-key-fd": apiKey && 3,
+      access: lesser((yield* Access).level, profile.access),
+      "add-dir": options.addDirs,
+      allow: options.allow,
+      trust: trusted,
+      "no-trust": !trusted,
+      "no-context-files": options.noContextFiles,
+      "code-only": options.codeOnly,
+      tools: options.tools?.join(),
+      extension: parent.extensionFiles,
+      "max-turns": maxTurns,
+      "max-cost": maxCost,
+      "system-prompt": options.systemPrompt,
+      "append-system-prompt": [...(options.appendSystemPrompts ?? []), `${role}\n\n${profile.instructions}`],
+    });
+    const env = { ...host.env, [policyVariable]: parent.policy && "1" };
+    return { command: [...host.selfCommand, ...inherited], cwd, env, apiKey };
+  });
