@@ -11,7 +11,9 @@ const bundle = async (input: BuildOptions["input"], output: OutputOptions, defin
   const result = await build({
     input,
     platform: "node",
-    external: ["jiti"],
+    external: (id) =>
+      id === "jiti" ||
+      (/(interactive|commands)\/index.ts$/.test(id) && !existsSync(`src/cli/${id}`) && !existsSync(id)),
     plugins: [leanSdks],
     // ES module builds shake better, and some UMD builds cannot be bundled at all.
     resolve: { mainFields: ["module", "main"] },

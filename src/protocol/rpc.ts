@@ -34,7 +34,10 @@ export interface RpcMethods {
   "session.await_idle": { params: Empty; result: RunResult };
   "session.interrupt": { params: Empty; result: { readonly dropped: ReadonlyArray<QueuedInput> } };
   "session.compact": { params: { readonly focus?: string }; result: SessionState };
-  "session.undo": { params: { readonly redo?: boolean }; result: { readonly changes: ReadonlyArray<FileChange> } };
+  "session.undo": {
+    params: { readonly redo?: boolean };
+    result: { readonly changes: ReadonlyArray<FileChange>; readonly notes: ReadonlyArray<string> };
+  };
   "connection.set_events": { params: { readonly mode: "all" | "none" }; result: Empty };
   "connection.set_approvals": { params: { readonly mode: "deny" | "ask" }; result: Empty };
   "approval.respond": {

@@ -39,7 +39,7 @@ export const rpcMethods: MethodSchemas = {
   "session.compact": { params: Struct({ focus: optional(Text) }), result: SessionState },
   "session.undo": {
     params: Struct({ redo: optional(Schema.Boolean) }),
-    result: Struct({ changes: Schema.Array(FileChange) }),
+    result: Struct({ changes: Schema.Array(FileChange), notes: Schema.Array(Text) }),
   },
   "connection.set_events": { params: Struct({ mode: Literal("all", "none") }), result: JsonObject },
   "connection.set_approvals": { params: Struct({ mode: Literal("deny", "ask") }), result: JsonObject },

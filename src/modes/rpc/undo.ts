@@ -1,0 +1,21 @@
+import * as Effect from "effect/Effect";
+import { undo } from "../../operations/undo.ts";
+import { ZiError } from "../../protocol/errors.ts";
+import type { RpcResult } from "../../protocol/rpc.ts";
+import { Locations } from "../../protocol/services/locations.ts";
+import type { Host } from "../../protocol/services/process.ts";
+import type { AgentSession } from "../../protocol/services/session.ts";
+
+/** Asking for it is the confirmation. */
+export const undoInSession = (
+  session: AgentSession,
+  redo: boolean,
+): Effect.Effect<RpcResult<"session.undo">, ZiError, Host> =>
+  Effect.gen(function* () {
+    if ((yield* session.state).activity.type !== "idle") {
+      return yield* new ZiError({ code: "session_busy", message: "The session is working. Undo when it is idle." });
+    }
+    const { perform } = yield* undo({ session: session.header.id, redo });
+    const { changes, notes } = yield* perform;
+    return { changes, notes };
+  }).pipe(Effect.provideService(Locations, session.locations));

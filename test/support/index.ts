@@ -1,0 +1,11 @@
+export { Child, type Outcome, type SpawnOptions } from "./child.ts";
+export { type Files, snapshot, writeFiles } from "./files.ts";
+export type { Json } from "./json.ts";
+export type { Dialect } from "./provider/dialects.ts";
+export { assertEachExtendsPrevious } from "./provider/prefix.ts";
+export type { Message, Request } from "./provider/request.ts";
+export * from "./provider/script.ts";
+export { fakeKey, type Provider, type ProviderOptions, startProvider } from "./provider/server.ts";
+export { createProvider, scratchDir, type TestScope } from "./scoped.ts";
+export { isAlive, waitFor } from "./wait.ts";
+export { createWorld, type World, type WorldOptions, ziPath } from "./world.ts";
