@@ -5,8 +5,8 @@ import { endSessions } from "./sessions.ts";
 import type { Run, RunListener } from "./supervisor.ts";
 import { type EventType, frameReader, type Request, type ShellLaunch } from "./wire.ts";
 
-// A small heap and no helper threads make each fork cheaper, and free the buffers of a large output sooner.
-const nodeOptions = ["--max-semi-space-size=1", "--v8-pool-size=1", "--single-threaded-gc"];
+// Each thread makes a fork dearer. A flag for V8 itself would slow the start, by voiding Node's own code cache.
+const nodeOptions = ["--v8-pool-size=1"];
 
 const ignore = (): void => {};
 

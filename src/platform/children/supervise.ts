@@ -8,6 +8,7 @@ import { type EventType, frameHeader, type Request, type ShellLaunch } from "./w
 // After the shell has exited, its outputs are read for a fixed time and amount, so that nothing it left can hold zi up.
 const drainMs = 50;
 const drainBytes = 2 << 20;
+const batchMs = 3;
 
 const onLines = (stream: Readable, onLine: (line: string) => void): Promise<unknown> => {
   const lines = new LineSplitter();
@@ -25,14 +26,25 @@ export const supervise = async (requests: Readable, events: Writable, lifeline: 
   const paused = new Set<Readable>();
   const temporaryPaths = new Set<string>();
   let currentLaunch: ShellLaunch | undefined;
+  let flushTimer: NodeJS.Timeout | undefined;
   let ending = false;
 
+  const flush = (): void => {
+    clearTimeout(flushTimer);
+    flushTimer = undefined;
+    events.uncork();
+  };
+
+  /** Events wait a moment for company, so that a quick command wakes zi only once. False when zi is behind. */
   const send = (type: EventType, id: number, data: Buffer | string): boolean => {
     const payload = typeof data === "string" ? Buffer.from(data) : data;
-    events.cork();
+    if (!flushTimer) {
+      events.cork();
+      flushTimer = setTimeout(flush, batchMs);
+    }
     events.write(frameHeader(type, id, payload.length));
     events.write(payload);
-    events.uncork();
+    if (type === "exited" || events.writableNeedDrain) flush();
     return events.writableLength < 1 << 18;
   };
 
@@ -111,5 +123,6 @@ export const supervise = async (requests: Readable, events: Writable, lifeline: 
       // Nobody is left to tell, and the other paths must still go.
     }
   }
+  flush();
   await new Promise((resolve) => events.write(frameHeader("ended", 0, 0), resolve));
 };
