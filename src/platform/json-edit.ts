@@ -1,9 +1,10 @@
+import { isUtf8 } from "node:buffer";
 import { statSync } from "node:fs";
 import * as Effect from "effect/Effect";
 import type * as Schema from "effect/Schema";
-import type { ZiError } from "../protocol/errors.ts";
+import { ZiError } from "../protocol/errors.ts";
 import { readOptionalFile, replaceFileSync, tryFile } from "./files.ts";
-import { jsonFileByteLimit, parseJsonText } from "./json-file.ts";
+import { jsonFileByteLimit, lineAt, parseJsonText } from "./json-file.ts";
 import { spliceJson } from "./json-splice.ts";
 import { withLock } from "./lock.ts";
 import { decodeText } from "./text.ts";
@@ -28,6 +29,10 @@ export const editJsonFile = <A, I>(
     Effect.gen(function* () {
       const bytes = yield* readOptionalFile(path, jsonFileByteLimit);
       const text = bytes ? decodeText(bytes) : "{}\n";
+      if (bytes && text.includes("\ufffd") && !isUtf8(bytes)) {
+        const message = `${path}:${lineAt(text, text.indexOf("\ufffd"))}: not UTF-8, so a change would damage it. Save the file as UTF-8.`;
+        return yield* new ZiError({ code: "invalid_config", message });
+      }
       const next = edits(yield* parseJsonText(path, text, schema)).reduce(
         (edited, { location, value }) => spliceJson(edited, location, value),
         text,

@@ -11,7 +11,7 @@ export const jsonFileByteLimit: number = 4 * 1024 * 1024;
 
 const syntax = { allowTrailingComma: true, allowEmptyContent: true };
 
-const lineAt = (text: string, offset: number): number => text.slice(0, offset).split(/\r\n?|\n/).length;
+export const lineAt = (text: string, offset: number): number => text.slice(0, offset).split(/\r\n?|\n/).length;
 
 /** The line of the value at `location`, or of the nearest value around it. */
 export const lineOf = (text: string, location: ReadonlyArray<PropertyKey>): number => {

@@ -32,7 +32,10 @@ const positive = wholeNumber(1);
 const text = Schema.String.pipe(Schema.minLength(1));
 const listOf = (item: Schema.Schema<string>) =>
   Schema.Array(item).annotations({ message: () => 'Expected a list of strings, such as ["a", "b"]' });
-const list = listOf(text);
+const entry = Schema.String.pipe(Schema.pattern(/^\S(.*\S)?$/, { description: "one line with no space around it" }));
+const list = listOf(entry);
+// A pattern would match nothing, and so protect nothing without a word.
+const literalPaths = listOf(entry.pipe(Schema.pattern(/^[^*]*$/, { description: "a file or folder, not a pattern" })));
 const variables = listOf(Schema.String.pipe(Schema.pattern(/^\w+$/, { description: "one variable's name" })));
 
 const setting = <A>(schema: Schema.Schema<A>, description: string): SettingDefinition<A> => ({ schema, description });
@@ -63,7 +66,7 @@ export const settingDefinitions: { readonly [Key in SettingKey]-?: SettingDefini
   allow: setting(list, 'Calls that are confirmed in advance, such as "bash:npm test".'),
   addDirs: setting(list, "Folders that are writable as well as the workspace."),
   passEnv: setting(variables, "Provider key variables that commands, cells and extensions may see."),
-  denyRead: setting(list, "Files and folders that the file tools refuse."),
+  denyRead: setting(literalPaths, "Files and folders that the file tools refuse."),
 };
 
 export const settingKeys = Object.keys(settingDefinitions) as ReadonlyArray<SettingKey>;

@@ -64,6 +64,7 @@ it.each([
   ['{\n"access": "all"}', 'settings.json:2: access must be "read-only" or "workspace" or "full"'],
   ['{\n\n"bashTimeoutMs": 1e12}', "settings.json:3: bashTimeoutMs must be a whole number from 1"],
   ['{"allow": "bash"}', "settings.json:1: allow must be a list of strings"],
+  ['{"denyRead": [\n"*.pem"]}', "settings.json:2: denyRead.0 must be a file or folder, not a pattern"],
   ["[]", "settings.json:1: the value must be a JSON object"],
   ['{"version": 2, "access": {}}', "format version 2"],
 ])("refuses %j and never overwrites it", async (text, message) => {
@@ -71,6 +72,13 @@ it.each([
   expect((await world.failToStart()).message).toContain(message);
   await expect(world.run(rememberAllowRule(world.path("agent"), "bash"))).rejects.toThrow(message);
   expect(world.read("agent/settings.json")).toBe(text);
+});
+
+it("does not damage a comment that is not UTF-8", async () => {
+  const bytes = Buffer.from("{\n// café\n}", "latin1");
+  const world = makeWorld({ "agent/settings.json": bytes });
+  await expect(world.run(rememberAllowRule(world.path("agent"), "bash"))).rejects.toThrow("settings.json:2: not UTF-8");
+  expect(readFileSync(world.path("agent/settings.json"))).toEqual(bytes);
 });
 
 it("remembers a rule once", async () => {
