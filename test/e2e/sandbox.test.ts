@@ -5,7 +5,8 @@ import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, it } from "vitest";
 import { findProgram } from "../../src/platform/children/find-program.ts";
-import { call, createWorld, fakeKey, isAlive, Outcome, type World, waitFor, ziPath } from "../support/index.ts";
+import { Outcome } from "../support/child.ts";
+import { call, createWorld, fakeKey, isAlive, type World, waitFor, ziPath } from "../support/index.ts";
 
 const isRoot = process.getuid?.() === 0;
 const nobody = 65534;
