@@ -1,0 +1,154 @@
+import { oneLine, plural } from "../../platform/text.ts";
+import type { AgentEvent, QueuedInput } from "../../protocol/events.ts";
+import { textOf } from "../../protocol/messages.ts";
+import type { RunResult } from "../../protocol/result.ts";
+import type { SubagentStatus } from "../../protocol/services/integration.ts";
+import { elapsed, shortCount } from "./format.ts";
+import { bold, cyan, dim, dotted, italic, magenta } from "./terminal/style.ts";
+import { clean } from "./terminal/text.ts";
+import { type Call, callTitle, gutter, outputLines } from "./transcript/tool-row.ts";
+import type { Transcript } from "./transcript/transcript.ts";
+
+export const tickMs = 100;
+const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const liveOutput = { rows: 3, length: 2000 };
+
+/** What to type here about an error whose own message speaks of the command line. */
+const remedies: Readonly<Record<string, string>> = {
+  auth_failed: "/login takes a new key",
+  missing_credentials: "/login takes a key",
+  context_overflow: "/compact frees room, and /new starts afresh",
+};
+
+/** Follows a session's events: what is over goes to the transcript, and what is under way is shown above the editor. */
+export class Activity {
+  working = false;
+  /** The user's own task that is running, such as a shell command. */
+  task: string | undefined;
+  subagents: ReadonlyArray<SubagentStatus> = [];
+  /** The next prompt is on screen as it was typed, before templates were expanded. */
+  promptShown = false;
+  readonly #transcript: Transcript;
+  readonly #running = new Map<string, { readonly call: Call; output: string }>();
+  #queued: ReadonlyArray<QueuedInput> = [];
+  #phase = "Working";
+  #argumentBytes = 0;
+  #since: number | undefined;
+
+  constructor(transcript: Transcript) {
+    this.#transcript = transcript;
+  }
+
+  get isBusy(): boolean {
+    return this.working || this.task !== undefined;
+  }
+
+  handle(event: AgentEvent): void {
+    const transcript = this.#transcript;
+    switch (event.type) {
+      case "agent_start":
+        this.working = true;
+        break;
+      case "message_update": {
+        const delta = event.assistantMessageEvent;
+        if (delta.type === "toolcall_delta") this.#argumentBytes += delta.delta.length;
+        this.#phase = delta.type === "thinking_delta" ? "Thinking" : "Working";
+        transcript.delta(delta);
+        break;
+      }
+      case "message_end": {
+        const { message } = event;
+        this.#phase = "Working";
+        this.#argumentBytes = 0;
+        if (message.role === "assistant") transcript.endReply(message);
+        if (message.role !== "user" || message.origin) break;
+        if (!this.promptShown) transcript.prompt(textOf(message.content));
+        this.promptShown = false;
+        break;
+      }
+      case "tool_execution_start":
+        this.#running.set(event.toolCallId, { call: { name: event.toolName, args: event.args }, output: "" });
+        break;
+      case "tool_execution_update": {
+        const running = this.#running.get(event.toolCallId);
+        if (running) running.output = (running.output + event.delta).slice(-liveOutput.length);
+        break;
+      }
+      case "tool_execution_end": {
+        const call = this.#running.get(event.toolCallId)?.call ?? { name: event.toolName, args: {} };
+        this.#running.delete(event.toolCallId);
+        transcript.call(call, { ...event.result, isError: event.isError });
+        break;
+      }
+      case "queue_update":
+        this.#queued = event.queuedInputs;
+        break;
+      case "compaction_start":
+        this.#phase = "Compacting";
+        break;
+      case "compaction_end":
+        this.#phase = "Working";
+        if (event.error) break;
+        transcript.success(
+          `Compacted from ${shortCount(event.tokensBefore)} to ${shortCount(event.tokensAfter)} tokens`,
+        );
+        break;
+      case "auto_retry_start":
+        transcript.endReply();
+        this.#phase = `Retrying (${event.attempt}/${event.maxAttempts})`;
+        transcript.warning(`${event.error.message} Trying again in ${Math.ceil(event.delayMs / 1000)}s.`);
+        break;
+      case "agent_settled":
+        this.#settle(event.result);
+        break;
+    }
+  }
+
+  rows(asking: boolean): ReadonlyArray<string> {
+    const answer = this.#transcript.streaming();
+    this.#since = this.isBusy ? (this.#since ?? Date.now()) : undefined;
+    if (this.#since === undefined || asking) return answer;
+    const time = Date.now() - this.#since;
+    const { cwd, thought } = this.#transcript;
+    const written = this.#argumentBytes > 2000 && `writing ${shortCount(this.#argumentBytes)}B`;
+    const mark = cyan(spinner.charAt(Math.floor(time / tickMs) % spinner.length));
+    return [
+      ...answer,
+      "",
+      ...[...this.#running.values()].flatMap(({ call, output }) => [
+        `${dim("●")} ${callTitle(call, cwd)}`,
+        ...outputLines(output)
+          .slice(-liveOutput.rows)
+          .map((line) => gutter + dim(line)),
+      ]),
+      ...this.subagents.filter(({ state }) => state === "working").map(subagentRow),
+      ...(thought ? [dim(`○ ${italic(thought)}`)] : []),
+      `${mark} ${this.task ?? this.#phase} ${dim(dotted(elapsed(time), written, "esc to interrupt"))}`,
+      ...this.#queued.map(
+        ({ text, delivery }) =>
+          `  ${dim(delivery === "steer" ? "↳ next:" : "↳ afterwards:")} ${clean(oneLine(text, 300))}`,
+      ),
+    ];
+  }
+
+  #settle({ error, changes, undoable, planId }: RunResult): void {
+    const transcript = this.#transcript;
+    transcript.endReply();
+    this.working = this.promptShown = false;
+    this.#phase = "Working";
+    this.#argumentBytes = 0;
+    this.#running.clear();
+    this.#queued = this.subagents = [];
+    if (error?.code === "interrupted") transcript.warning("Interrupted");
+    else if (error) transcript.error(error.message);
+    const remedy = error && remedies[error.code];
+    if (remedy) transcript.note(remedy);
+    if (planId) transcript.success("Plan ready, and nothing is changed yet · /apply performs it");
+    else if (changes.length > 0) {
+      transcript.note(dotted(`${plural(changes.length, "file")} changed`, undoable ? "/diff · /undo" : "no undo"));
+    }
+  }
+}
+
+export const subagentRow = ({ name, state, activity, turns }: SubagentStatus): string =>
+  `${magenta("●")} ${bold(clean(name))} ${dim(dotted(state, plural(turns, "turn"), clean(oneLine(activity, 300))))}`;

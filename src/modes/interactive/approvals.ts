@@ -1,0 +1,68 @@
+import * as Effect from "effect/Effect";
+import type { ApprovalAnswer, ApprovalRequest } from "../../protocol/services/access.ts";
+import type { Front } from "./front.ts";
+import { bold, green, red, type Style, yellow } from "./terminal/style.ts";
+import { clean, clip, spelledOut, wrap } from "./terminal/text.ts";
+import { moreRow } from "./transcript/tool-row.ts";
+import { field } from "./widgets/field.ts";
+import type { Choice } from "./widgets/picker.ts";
+
+const previewRows = 16;
+
+const signed = (text: unknown, sign: string, style: Style): Array<string> =>
+  spelledOut(String(text).replaceAll("\r\n", "\n").replace(/\n$/, ""))
+    .split("\n")
+    .map((line) => style(`  ${sign} ${line}`));
+
+/** What a write or an edit would put in the file. */
+const changeRows = ({ toolName, args }: ApprovalRequest): Array<string> | undefined => {
+  if (toolName === "write") return signed(args.content, "+", green);
+  if (toolName !== "edit" || !Array.isArray(args.edits)) return undefined;
+  return args.edits.flatMap((edit) => [...signed(edit?.oldText, "-", red), ...signed(edit?.newText, "+", green)]);
+};
+
+/** A command is never shortened, since the part that is left out could be the part that matters. */
+const describe = ({ transcript, ui }: Front, request: ApprovalRequest): Array<string> => {
+  const { toolName, args, reason } = request;
+  const heading = wrap(
+    `${bold(clean(toolName))} needs your confirmation: ${spelledOut(reason)}`,
+    ui.width,
+    yellow(bold("? ")),
+    "  ",
+  );
+  const change = changeRows(request);
+  if (!change) {
+    const subject = toolName === "bash" ? args.command : toolName === "code" ? args.code : undefined;
+    return [...heading, ...wrap(spelledOut(String(subject ?? JSON.stringify(args))), ui.width, "    ")];
+  }
+  transcript.addPage((width) => change.flatMap((row) => wrap(row, width)));
+  const preview = change.slice(0, previewRows).map((row) => clip(row, ui.width));
+  return [...heading, ...preview, ...moreRow(change.length - preview.length, "more")];
+};
+
+const choicesFor = ({
+  rule,
+}: ApprovalRequest): ReadonlyArray<Choice<"once" | "session" | "always" | "no" | "explain">> => [
+  { label: "Yes, once", value: "once" },
+  ...(rule
+    ? ([
+        { label: "Yes, for this session", detail: `allows ${rule}`, value: "session" },
+        { label: "Yes, always", detail: "saves that rule in your settings", value: "always" },
+      ] as const)
+    : []),
+  { label: "No", value: "no" },
+  { label: "No, and say why", value: "explain" },
+];
+
+/** Asks the person about one call. Gives nothing when they cancel, which means: stop the work. */
+export const askApproval = (front: Front, request: ApprovalRequest): Effect.Effect<ApprovalAnswer | undefined> =>
+  Effect.gen(function* () {
+    const question = { title: "Allow it?", choices: choicesFor(request), numbered: true };
+    const kind = yield* front.pick(question, describe(front, request));
+    if (kind === "session" || kind === "always") {
+      front.transcript.note(`Allowed ${kind === "always" ? "from now on" : "for this session"}: ${request.rule}`);
+    }
+    if (kind !== "explain") return kind && { kind };
+    const reason = yield* front.ask(field({ title: "What should zi do instead?" }));
+    return { kind: "no", reason: reason || undefined };
+  });

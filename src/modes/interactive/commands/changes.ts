@@ -1,0 +1,92 @@
+import * as Effect from "effect/Effect";
+import { applyPlan } from "../../../operations/apply.ts";
+import { diff } from "../../../operations/diff.ts";
+import { listPlans, showPlan } from "../../../operations/plans.ts";
+import { undo } from "../../../operations/undo.ts";
+import { oneLine, plural } from "../../../platform/text.ts";
+import { ZiError } from "../../../protocol/errors.ts";
+import type { App } from "../app.ts";
+import { ago } from "../format.ts";
+import { dim, dotted } from "../terminal/style.ts";
+import { renderDiff } from "../transcript/diff.ts";
+import type { Command } from "./command.ts";
+
+const printedRows = 2000;
+
+const wordsOf = (args: string): Array<string> =>
+  [...args.matchAll(/@?(?:"([^"]*)"|'([^']*)'|(\S+))/g)].map(
+    ([, double, single, bare]) => double ?? single ?? bare ?? "",
+  );
+
+const printPatch = ({ front: { transcript } }: App, patch: string, command: string) => {
+  const { rows } = renderDiff(patch, { fileNames: true });
+  const hidden = rows.length - printedRows;
+  transcript.block([
+    ...rows.slice(0, printedRows),
+    ...(hidden > 0 ? [dim(`  … ${hidden} more lines · ${command} prints all`)] : []),
+  ]);
+};
+
+/** Runs `effect` on this session's own checkpoints. Having none is no error here. */
+const onCheckpoints = <R>(app: App, verb: string, effect: (session: string) => Effect.Effect<unknown, ZiError, R>) => {
+  const { header, path } = app.sessions.conversation.journal;
+  const nothing = path ? `There is nothing to ${verb} in this session` : "zi keeps no checkpoints with --no-session";
+  return Effect.catchIf(
+    effect(header.id),
+    ({ code }) => code === "nothing_to_undo" || code === "session_not_found",
+    () => Effect.sync(() => app.front.transcript.note(nothing)),
+  );
+};
+
+export const showDiff: Command = (app, args) =>
+  onCheckpoints(app, "show", (session) =>
+    Effect.map(diff({ session, paths: wordsOf(args) }), ({ patch, omitted }) => {
+      printPatch(app, patch, "zi diff");
+      if (omitted.length > 0) app.front.transcript.note(`Also changed: ${omitted.join(", ")}`);
+    }),
+  );
+
+export const undoChanges: Command = (app, args) => {
+  const words = wordsOf(args);
+  const redo = words.includes("--redo");
+  const paths = words.filter((word) => word !== "--redo");
+  return onCheckpoints(app, redo ? "redo" : "undo", (session) =>
+    Effect.gen(function* () {
+      const operation = yield* undo({ session, paths, redo });
+      const done = yield* app.front.perform(redo ? "Redo these changes?" : "Undo these changes?", operation);
+      if (!done) return;
+      app.front.transcript.success(`${redo ? "Redid" : "Undid"} the changes to ${plural(done.changes.length, "file")}`);
+      for (const note of done.notes) if (!operation.plan.effects.includes(note)) app.front.transcript.warning(note);
+    }),
+  );
+};
+
+export const plan: Command = (app, task) =>
+  Effect.gen(function* () {
+    if (!task) return yield* new ZiError({ code: "invalid_usage", message: "Say what to plan: /plan TASK." });
+    yield* app.sessions.restart({ plan: true });
+    yield* Effect.onError(app.send({ text: task }), () => Effect.ignore(app.leavePlanning()));
+  });
+
+/** This session's latest plan, or else one that the user picks from the workspace's. */
+const choosePlan = ({ front, sessions }: App) =>
+  Effect.gen(function* () {
+    const { plans } = yield* listPlans();
+    const own = plans.find(({ sessionId }) => sessionId === sessions.conversation.journal.header.id);
+    if (own) return own.id;
+    const choices = plans
+      .filter(({ status }) => status === "ready")
+      .map(({ id, task, createdAt }) => ({ label: oneLine(task, 200), detail: dotted(ago(createdAt), id), value: id }));
+    if (choices.length > 0) return yield* front.pick({ title: "Apply a plan", choices });
+    return void front.transcript.note("There is no plan to apply · /plan TASK makes one");
+  });
+
+export const apply: Command = (app, reference) =>
+  Effect.gen(function* () {
+    const id = reference || (yield* choosePlan(app));
+    if (!id) return;
+    const operation = yield* applyPlan(id);
+    printPatch(app, (yield* showPlan(id)).diff, `zi plans show ${id}`);
+    const done = yield* app.front.perform("Apply this plan?", operation);
+    if (done) app.front.transcript.success(`Applied the plan to ${plural(done.changes.length, "file")}`);
+  });

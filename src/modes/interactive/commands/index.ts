@@ -1,0 +1,106 @@
+import * as Effect from "effect/Effect";
+import { load } from "../../../platform/lazy.ts";
+import { ZiError } from "../../../protocol/errors.ts";
+import type { SlashCommand } from "../../../protocol/services/integration.ts";
+import type { App, Task } from "../app.ts";
+import { keyRows } from "../keys.ts";
+import { bold, cyan } from "../terminal/style.ts";
+import { clean, columns } from "../terminal/text.ts";
+import type { CommandName } from "../widgets/completion.ts";
+import type { Command } from "./command.ts";
+
+interface Builtin extends CommandName {
+  /** It replaces the runtime or changes files, which must not happen under running work. */
+  readonly needsIdle?: boolean;
+  readonly run: (app: App, args: string) => Task;
+}
+
+const lazily =
+  <Name extends string>(importer: () => Promise<Record<NoInfer<Name>, Command>>, name: Name): Builtin["run"] =>
+  (app, args) =>
+    Effect.flatMap(load(importer), (module) => app.sessions.within(module[name](app, args)));
+
+const conversation = () => import("./conversation.ts");
+const changes = () => import("./changes.ts");
+const models = () => import("./models.ts");
+const accounts = () => import("./login.ts");
+const project = () => import("./project.ts");
+const work = () => import("./work.ts");
+const sharing = () => import("./sharing.ts");
+
+const help = (app: App) => {
+  const { transcript } = app.front;
+  const commands = commandNames(app).map(
+    ({ name, argumentHint = "", description }) =>
+      [cyan(clean(`/${name} ${argumentHint}`)), clean(description)] as const,
+  );
+  transcript.block([bold("Commands"), ...columns(commands, transcript.width)]);
+  transcript.block([bold("Keys"), ...keyRows(transcript.width)]);
+};
+
+// biome-ignore format: a table
+const builtins: ReadonlyArray<Builtin> = [
+  { name: "help", description: "List commands and keys", run: (app) => Effect.sync(() => help(app)) },
+  { name: "model", argumentHint: "[name]", description: "Choose the model", run: lazily(models, "model") },
+  { name: "thinking", argumentHint: "[level]", description: "Choose how much the model thinks", run: lazily(models, "thinking") },
+  { name: "diff", argumentHint: "[paths]", description: "Show what the last prompt changed", run: lazily(changes, "showDiff") },
+  { name: "undo", argumentHint: "[--redo] [paths]", description: "Revert what the last prompt changed", needsIdle: true, run: lazily(changes, "undoChanges") },
+  { name: "plan", argumentHint: "<task>", description: "Work a change out without making it", needsIdle: true, run: lazily(changes, "plan") },
+  { name: "apply", argumentHint: "[id]", description: "Make exactly the planned change", needsIdle: true, run: lazily(changes, "apply") },
+  { name: "new", description: "Start a new session", needsIdle: true, run: lazily(conversation, "startNew") },
+  { name: "resume", argumentHint: "[id]", description: "Go on with an earlier session", needsIdle: true, run: lazily(conversation, "resume") },
+  { name: "fork", description: "Go on in a copy of this session", needsIdle: true, run: lazily(conversation, "fork") },
+  { name: "compact", argumentHint: "[focus]", description: "Summarise the conversation to free context", needsIdle: true, run: lazily(conversation, "compact") },
+  { name: "context", description: "Show what zi knows and may do here", run: lazily(project, "context") },
+  { name: "copy", description: "Copy the last answer, or code from it", run: lazily(sharing, "copy") },
+  { name: "agents", description: "List subagents and their profiles", run: lazily(work, "agents") },
+  { name: "jobs", description: "List and stop background commands", run: lazily(work, "jobs") },
+  { name: "login", argumentHint: "[provider]", description: "Add an API key, or use a local server", needsIdle: true, run: lazily(accounts, "logIn") },
+  { name: "logout", argumentHint: "[provider]", description: "Remove a stored key", needsIdle: true, run: lazily(accounts, "logOut") },
+  { name: "trust", description: "Decide about this project's own configuration", needsIdle: true, run: lazily(project, "trust") },
+  { name: "settings", argumentHint: "[key] [value]", description: "See and change settings", needsIdle: true, run: lazily(project, "settings") },
+  { name: "reload", description: "Read settings, resources and extensions again", needsIdle: true, run: lazily(project, "reload") },
+  { name: "quit", description: "Leave zi", run: (app) => app.quit.open },
+];
+
+/** What other agents call the same thing. A template of that name wins. */
+const aliases: ReadonlyMap<string, string> = new Map([
+  ["exit", "quit"],
+  ["clear", "new"],
+]);
+
+/** Everything that may follow a slash. zi's own commands win over others of the same name. */
+export const commandNames = ({ sessions: { current } }: App): ReadonlyArray<CommandName> => {
+  const added = current ? [...current.commands, ...current.resources.templates, ...current.resources.skills] : [];
+  return [...builtins, ...added.filter(({ name }) => !builtins.some((builtin) => builtin.name === name))];
+};
+
+const fromExtension = ({ name, description, invoke }: SlashCommand): Builtin => ({
+  name,
+  description,
+  run: ({ front }, args) =>
+    front.during(
+      `Running /${name}`,
+      Effect.map(invoke(args), (message) => message && front.transcript.success(message)),
+    ),
+});
+
+const find = (app: App, typed: string): Builtin | undefined => {
+  const name = commandNames(app).some((command) => command.name === typed) ? typed : aliases.get(typed);
+  const extension = app.sessions.current?.commands.find((command) => command.name === name);
+  return builtins.find((builtin) => builtin.name === name) ?? (extension && fromExtension(extension));
+};
+
+/** False for templates and skills, which are prompts. */
+export const isCommand = (app: App, name: string): boolean => find(app, name) !== undefined;
+
+export const runCommand = (app: App, name: string, args: string): Task =>
+  Effect.gen(function* () {
+    const command = find(app, name);
+    const state = yield* app.sessions.current?.state ?? Effect.succeed(undefined);
+    if (command?.needsIdle && state && state.activity.type !== "idle") {
+      const message = `/${name} has to wait until zi has finished. Press esc to interrupt it.`;
+      return yield* new ZiError({ code: "session_busy", message });
+    }
+    yield* command?.run(app, args.trim()) ?? Effect.void;
+  });

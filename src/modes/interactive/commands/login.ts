@@ -1,0 +1,137 @@
+import * as Effect from "effect/Effect";
+import * as Either from "effect/Either";
+import * as Option from "effect/Option";
+import * as Redacted from "effect/Redacted";
+import {
+  findLocalServers,
+  type LocalServer,
+  listProviders,
+  login,
+  logout,
+  useLocalServer,
+} from "../../../operations/auth.ts";
+import { plural } from "../../../platform/text.ts";
+import { ZiError } from "../../../protocol/errors.ts";
+import { Models } from "../../../protocol/services/providers.ts";
+import { modelsLayer } from "../../../providers/models.ts";
+import type { App } from "../app.ts";
+import { bold, cyan, dotted } from "../terminal/style.ts";
+import { wrap } from "../terminal/text.ts";
+import { field } from "../widgets/field.ts";
+import type { Choice } from "../widgets/picker.ts";
+import type { Command } from "./command.ts";
+import { useModel } from "./models.ts";
+
+const useServer = (app: App, server: LocalServer) =>
+  Effect.gen(function* () {
+    const choices = server.models.map((value) => ({ label: value, value }));
+    const model = choices.length === 1 ? server.models[0] : yield* app.front.pick({ title: "Choose a model", choices });
+    if (!model) return;
+    const reference = yield* (yield* useLocalServer(server, model)).perform;
+    yield* app.sessions.restart();
+    yield* useModel(app, reference);
+  });
+
+const storeKey = (app: App, provider: string) =>
+  Effect.gen(function* () {
+    const { front, sessions } = app;
+    const hadModel = yield* app.hasModel;
+    let key = Redacted.make("");
+    const operation = yield* login(
+      provider,
+      Effect.sync(() => key),
+    );
+    const hint = operation.plan.effects[0]?.replace(/\.$/, "");
+    const typed = yield* front.ask(field({ title: `Paste your API key for ${provider}`, hint, secret: true }));
+    if (!typed) return;
+    key = Redacted.make(typed);
+    if (!(yield* front.perform("Replace the key?", operation))) return;
+    front.transcript.success(`Stored the key for ${provider}`);
+    yield* sessions.restart();
+    const { model } = yield* (yield* sessions.session).state;
+    if (!hadModel) yield* useModel(app, `${provider}/${model?.provider === provider ? model.id : ""}`);
+    front.transcript.note("/model chooses among its models");
+  });
+
+const chooseProvider = (app: App, servers: ReadonlyArray<LocalServer>) =>
+  Effect.gen(function* () {
+    const providers = (yield* listProviders).filter(({ local, origin }) => !local && origin !== null);
+    const choices: ReadonlyArray<Choice<LocalServer | string>> = [
+      ...servers.map((value) => ({
+        label: value.provider,
+        detail: dotted(
+          `running at ${new URL(value.baseUrl).host}`,
+          plural(value.models.length, "model"),
+          "no key needed",
+        ),
+        value,
+      })),
+      ...providers.map(({ id, keySource }) => ({
+        label: id,
+        detail: keySource ? `has a key, from ${keySource}` : "API key",
+        value: id,
+      })),
+    ];
+    const choice = yield* app.front.pick({ title: "Choose a provider", choices });
+    if (choice) yield* typeof choice === "string" ? storeKey(app, choice) : useServer(app, choice);
+  });
+
+const runningServers = ({ front }: App) =>
+  Effect.map(
+    front.during("Looking for local servers", findLocalServers),
+    Option.getOrElse(() => []),
+  );
+
+export const logIn: Command = (app, provider) =>
+  Effect.gen(function* () {
+    // What was typed is not repeated: it may be a key.
+    if (provider && !(yield* listProviders).some(({ id }) => id === provider)) {
+      const message = "Give only a provider's name, or nothing to see them all. zi then asks for the key and hides it.";
+      return yield* new ZiError({ code: "invalid_usage", message });
+    }
+    yield* provider ? storeKey(app, provider) : chooseProvider(app, yield* runningServers(app));
+  });
+
+export const logOut: Command = ({ front, sessions }, named) =>
+  Effect.gen(function* () {
+    const choices = (yield* listProviders).flatMap(({ id, storedFor }) =>
+      storedFor ? [{ label: id, detail: storedFor, value: id }] : [],
+    );
+    if (!named && choices.length === 0) return front.transcript.note("No key is stored");
+    const provider = named || (yield* front.pick({ title: "Remove a key", choices }));
+    if (!provider || !(yield* front.perform("Remove the key?", yield* logout(provider)))) return;
+    front.transcript.success(`Removed the key for ${provider}`);
+    if (sessions.chosen.model?.startsWith(`${provider}/`)) delete sessions.chosen.model;
+    yield* sessions.restart();
+  });
+
+/** Why the session has no model, or nothing if it could have one by now. */
+const obstacle = ({ sessions: { chosen, options, conversation } }: App) =>
+  Effect.flatMap(Models, ({ resolve }) =>
+    resolve(chosen.model ?? options.model ?? conversation.journal.selection()?.model),
+  ).pipe(
+    Effect.provide(modelsLayer(options.apiKey)),
+    Effect.either,
+    Effect.map(Either.getLeft),
+    Effect.map(Option.getOrUndefined),
+  );
+
+/** At a start without a model: says what is missing, and offers a local server if one is running. */
+export const welcome: Command = (app) =>
+  Effect.gen(function* () {
+    const { transcript } = app.front;
+    const problem = yield* obstacle(app);
+    if (problem && problem.code !== "no_model") transcript.warning(problem.message);
+    const advice = `Type ${cyan("/login")} to add an API key, or to use a running Ollama, llama.cpp or LM Studio.`;
+    transcript.block(wrap(`${bold("zi needs a model.")} ${advice}`, transcript.width));
+    if (app.sessions.options.model) return;
+    const servers = yield* runningServers(app);
+    if (servers.length > 0) yield* chooseProvider(app, servers);
+  });
+
+/** For a prompt that came before there was a model. */
+export const setUpModel: Command = (app) =>
+  Effect.flatMap(obstacle(app), (problem): ReturnType<Command> => {
+    if (!problem) return app.sessions.restart();
+    return problem.code === "no_model" || problem.code === "missing_credentials" ? logIn(app, "") : problem;
+  });

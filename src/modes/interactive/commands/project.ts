@@ -1,0 +1,81 @@
+import * as Effect from "effect/Effect";
+import { getConfig, listConfig, type SettingValue, setConfig, unsetConfig } from "../../../operations/config.ts";
+import type { Listing } from "../../../operations/context/snapshot.ts";
+import { contextSnapshot } from "../../../operations/context.ts";
+import { plural } from "../../../platform/text.ts";
+import { modelReference } from "../../../protocol/models.ts";
+import { Host } from "../../../protocol/services/process.ts";
+import { Trust } from "../../../protocol/services/resources.ts";
+import { fromHome, shortCount } from "../format.ts";
+import { dim, dotted } from "../terminal/style.ts";
+import { clean, columns } from "../terminal/text.ts";
+import { askTrust } from "../trust.ts";
+import { field } from "../widgets/field.ts";
+import type { Command } from "./command.ts";
+
+export const reload: Command = ({ front, sessions }) =>
+  Effect.map(sessions.restart(), () => front.transcript.success("Reloaded"));
+
+export const trust: Command = ({ front, sessions }) =>
+  Effect.gen(function* () {
+    const project = yield* Trust;
+    const answer = yield* askTrust(front, project);
+    if (!answer) return;
+    sessions.trustAnswers.set(project.projectDir, answer.trusted);
+    yield* sessions.restart();
+  });
+
+const asTyped = (value: SettingValue): string =>
+  value === null ? "" : typeof value === "string" ? value : JSON.stringify(value);
+
+export const settings: Command = ({ front, sessions }, args) =>
+  Effect.gen(function* () {
+    const [, named, given] = /^(\S+)\s*(.*)$/s.exec(args) ?? [];
+    const choices = (yield* listConfig()).settings.map(({ key, value, source }) => ({
+      label: key,
+      detail: dotted(asTyped(value) || "not set", source !== "default" && `from ${source} settings`),
+      value: key,
+    }));
+    const key = named ?? (yield* front.pick({ title: "Settings", choices }));
+    if (!key) return;
+    const { value, description } = yield* getConfig(key);
+    const question = field({ title: `${key}: ${description}`, hint: "empty for the default", text: asTyped(value) });
+    const text = given || (yield* front.ask(question));
+    if (text === undefined || (!given && text === asTyped(value))) return;
+    if (!(yield* front.perform(`Change ${key}?`, yield* text ? setConfig(key, text) : unsetConfig(key)))) return;
+    front.transcript.success(text ? `Set ${key} to ${text}` : `Reset ${key}`);
+    yield* sessions.restart();
+  });
+
+export const context: Command = ({ front: { transcript }, sessions }) =>
+  Effect.gen(function* () {
+    const { home } = yield* Host;
+    const session = yield* sessions.session;
+    const { model, contextUsage, messageCount } = yield* session.state;
+    const { git, sandbox, resources, problems } = yield* contextSnapshot(session.trust.decision === "trusted");
+    const listed = ({ count, items }: Listing<string>) =>
+      [
+        ...items.map((item) => fromHome(item, home)),
+        ...(count > items.length ? [`${count - items.length} more`] : []),
+      ].join(", ");
+    const used = `${shortCount(contextUsage.tokens)} of ${shortCount(contextUsage.contextWindow)} tokens`;
+    const facts = Object.entries({
+      Model: model ? modelReference(model) : "none",
+      Context: model ? dotted(used, plural(messageCount, "message")) : "",
+      Session: session.journalPath ? session.header.id : "not stored",
+      Directory: fromHome(session.locations.cwd, home),
+      Git: git ? dotted(git.branch ?? "detached", `${git.changed} changed`, `${git.untracked} untracked`) : "",
+      Access: dotted(session.access.level, session.access.level !== "full" && `sandbox: ${sandbox}`),
+      Allowed: session.access.allow.join(", "),
+      Trust: session.trust.protectedPaths.length > 0 ? session.trust.decision : "",
+      Instructions: listed({ count: 0, items: session.resources.contextFiles }),
+      Templates: listed(resources.templates),
+      Skills: listed(resources.skills),
+      Subagents: listed(resources.subagents),
+      Extensions: listed(resources.extensions),
+      "MCP servers": listed(resources.mcpServers),
+    });
+    const rows = facts.flatMap(([name, value]) => (value ? [[dim(name), clean(value)] as const] : []));
+    transcript.block(columns(rows, transcript.width));
+    for (const { code, message } of problems.items) if (code !== "trust_required") transcript.warning(message);
+  });

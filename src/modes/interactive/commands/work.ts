@@ -1,0 +1,32 @@
+import * as Effect from "effect/Effect";
+import { subagentRow } from "../activity.ts";
+import { bold, cyan, dotted } from "../terminal/style.ts";
+import { clean, clip, columns } from "../terminal/text.ts";
+import type { Command } from "./command.ts";
+
+export const agents: Command = ({ front: { transcript }, sessions }) =>
+  Effect.gen(function* () {
+    const { subagents, resources, locations } = yield* sessions.session;
+    const profiles = resources.subagentProfiles.map(
+      ({ name, description }) => [cyan(clean(name)), clean(description)] as const,
+    );
+    transcript.block((yield* subagents).map((status) => clip(subagentRow(status), transcript.width)));
+    if (profiles.length > 0) transcript.block([bold("Profiles"), ...columns(profiles, transcript.width)]);
+    else transcript.note(`There are no subagent profiles. Add one as ${locations.agentDir}/subagents/NAME.md`);
+  });
+
+export const jobs: Command = ({ front, sessions }) =>
+  Effect.gen(function* () {
+    const session = yield* sessions.session;
+    const choices = (yield* session.jobs.list).map((value) => ({
+      label: value.command,
+      detail: dotted(`pid ${value.pid}`, value.logFile),
+      value,
+    }));
+    if (choices.length === 0) return front.transcript.note("No background command is running");
+    const job = yield* front.pick({ title: "Background commands: choose one to stop it", choices });
+    if (!job) return;
+    yield* session.jobs.stop(job.pid);
+    front.transcript.success(`Stopped ${job.command}`);
+    yield* session.notify(`The user stopped the background command with pid ${job.pid}.`);
+  });

@@ -1,0 +1,156 @@
+import { join } from "node:path";
+import * as Effect from "effect/Effect";
+import * as FiberRef from "effect/FiberRef";
+import * as HashSet from "effect/HashSet";
+import * as Logger from "effect/Logger";
+import * as Queue from "effect/Queue";
+import type * as Scope from "effect/Scope";
+import { logLine } from "../../platform/diagnostics.ts";
+import { load } from "../../platform/lazy.ts";
+import { shellCommand } from "../../platform/shell-words.ts";
+import { toZiError, type ZiError } from "../../protocol/errors.ts";
+import type { RunOptions } from "../../protocol/options.ts";
+import { Host, Stdio } from "../../protocol/services/process.ts";
+import { tickMs } from "./activity.ts";
+import { App, type Task } from "./app.ts";
+import { commandNames, runCommand } from "./commands/index.ts";
+import { dispatch } from "./dispatch.ts";
+import { makeFileIndex } from "./file-index.ts";
+import { Front } from "./front.ts";
+import { InputHistory } from "./input-history.ts";
+import type { Ambient } from "./sessions.ts";
+import { statusLine } from "./status.ts";
+import { dim } from "./terminal/style.ts";
+import { clean } from "./terminal/text.ts";
+import type { Intent, Ui } from "./ui.ts";
+
+const reported = (app: App, task: Task) =>
+  Effect.catchAllCause(task, (cause) => Effect.sync(() => app.front.transcript.error(toZiError(cause).message)));
+
+/** Turns the spinner and polls subagents while something is under way, and sleeps without a timer otherwise. */
+const tick = ({ front: { activity, awake, ui }, sessions }: App) =>
+  Effect.gen(function* () {
+    if (!activity.isBusy) {
+      yield* awake.close;
+      if (!activity.isBusy) yield* awake.await;
+    }
+    if (activity.working && sessions.current) activity.subagents = yield* sessions.current.subagents;
+    ui.refresh();
+    yield* Effect.sleep(tickMs);
+  });
+
+const interrupt = (app: App) =>
+  Effect.gen(function* () {
+    const session = app.sessions.current;
+    if (app.front.cancelTask() || !session) return;
+    app.giveBack((yield* session.interrupt).map(({ text }) => text));
+  });
+
+/** The positional prompts, in order, until one fails. Typing steers them like any other. */
+const runPositionals = (app: App, options: RunOptions) =>
+  Effect.gen(function* () {
+    const { gatherPrompts } = yield* load(() => import("../headless/prompts.ts"));
+    for (const prompt of yield* gatherPrompts(options, Buffer.alloc(0))) {
+      const admitted = yield* Effect.makeLatch();
+      yield* app.tasks.offer(Effect.ensuring(dispatch(app, { ...prompt, delivery: "follow_up" }), admitted.open));
+      yield* admitted.await;
+      if (!(yield* app.hasModel) || !(yield* (yield* app.sessions.session).awaitIdle).success) return;
+    }
+  });
+
+const resumeLine = ({ sessions }: App, home: string): Array<string> => {
+  if (!sessions.isOpen) return [];
+  const { journal, locations } = sessions.conversation;
+  if (!journal.path || journal.messages().length === 0) return [];
+  const command = shellCommand([
+    "zi",
+    ...(sessions.options.agentDir === join(home, ".zi", "agent") ? [] : ["--agent-dir", locations.agentDir]),
+    ...(sessions.options.sessionDir ? ["--session-dir", locations.sessionDir] : []),
+    ...["--resume", journal.header.id],
+  ]);
+  return ["", `${dim("Resume with")} ${clean(command)}`];
+};
+
+/** Runs the conversation until the user quits. */
+export const converse = (
+  ui: Ui,
+  intents: Queue.Queue<Intent>,
+  options: RunOptions,
+): Effect.Effect<void, ZiError, Ambient | Scope.Scope> =>
+  Effect.gen(function* () {
+    const { home } = yield* Host;
+    const stdio = yield* Stdio;
+    const front = new Front(ui);
+    const { activity, transcript } = front;
+    const app = new App(front, options, yield* Queue.unbounded<Task>());
+    const { sessions, tasks } = app;
+    const history = new InputHistory(app);
+    let onScreen = true;
+    let cancelledAtStart = false;
+
+    const logger = Logger.make(({ logLevel, message }) => {
+      if (!onScreen) stdio.writeError(logLine(logLevel, message));
+      else transcript[logLevel._tag === "Info" ? "note" : "warning"]([message].flat().join(" "));
+    });
+    yield* Effect.locallyScoped(FiberRef.currentLoggers, HashSet.make(logger));
+
+    ui.composer.sources = { commands: () => commandNames(app), files: yield* makeFileIndex(app) };
+    ui.content = {
+      activity: (asking) => activity.rows(asking),
+      status: (width) => (sessions.status ? statusLine(sessions.status, width) : ""),
+      isBusy: () => activity.working,
+      pages: () => transcript.pages,
+    };
+    sessions.onApprovalCancelled = () => void intents.unsafeOffer({ type: "interrupt" });
+
+    yield* Effect.addFinalizer(() => sessions.close());
+    // The terminal is handed back first, so that a slow shutdown cannot hold it.
+    yield* Effect.addFinalizer(() =>
+      Effect.sync(() => {
+        transcript.endReply();
+        ui.print(resumeLine(app, home));
+        ui.leave();
+        onScreen = false;
+      }),
+    );
+
+    const route = (intent: Intent) => {
+      switch (intent.type) {
+        case "quit":
+          return app.quit.open;
+        case "interrupt":
+          cancelledAtStart = true;
+          return Effect.fork(interrupt(app));
+        case "submit":
+          return tasks.offer(Effect.zipRight(history.add(intent.text), dispatch(app, intent)));
+        case "search":
+          return tasks.offer(history.search());
+        case "thinking":
+          return tasks.offer(runCommand(app, "thinking", "next"));
+        case "edit":
+          return tasks.offer(
+            Effect.flatMap(
+              load(() => import("./external-editor.ts")),
+              (m) => m.editDraft(app),
+            ),
+          );
+      }
+    };
+
+    const work = Effect.gen(function* () {
+      yield* sessions.open(options.session);
+      yield* history.load();
+      ui.paint();
+      if (!(yield* app.hasModel)) {
+        const { welcome } = yield* load(() => import("./commands/login.ts"));
+        yield* reported(app, sessions.within(welcome(app, "")));
+      }
+      if (options.prompts.length > 0 && cancelledAtStart) app.giveBack(options.prompts);
+      else if (options.prompts.length > 0) yield* Effect.fork(reported(app, runPositionals(app, options)));
+      return yield* Effect.forever(Effect.flatMap(tasks.take, (task) => reported(app, task)));
+    });
+
+    yield* Effect.forkScoped(Effect.forever(Effect.flatMap(intents.take, (intent) => Effect.asVoid(route(intent)))));
+    yield* Effect.forkScoped(Effect.forever(tick(app)));
+    yield* Effect.raceFirst(work, app.quit.await);
+  });

@@ -1,0 +1,26 @@
+import * as Effect from "effect/Effect";
+import { load } from "../../platform/lazy.ts";
+import type { Prompt } from "../../protocol/services/session.ts";
+import type { App, Task } from "./app.ts";
+import { isCommand, runCommand } from "./commands/index.ts";
+
+/** Does what a line from the editor says: a command, the user's own shell command, or a prompt. */
+export const dispatch = (app: App, prompt: Prompt): Task =>
+  Effect.gen(function* () {
+    const { text } = prompt;
+    const [lead = "", name = ""] = /^\/(\S+)\s*/.exec(text) ?? [];
+    if (isCommand(app, name)) return yield* runCommand(app, name, text.slice(lead.length));
+    if (/^!\s*\S/.test(text)) {
+      const { runShell } = yield* load(() => import("./shell.ts"));
+      return yield* runShell(app, text.slice(1).trim());
+    }
+    const send = Effect.gen(function* () {
+      yield* app.leavePlanning();
+      if (yield* app.hasModel) return yield* app.send(prompt);
+      const { setUpModel } = yield* load(() => import("./commands/login.ts"));
+      yield* app.sessions.within(setUpModel(app, ""));
+      if (yield* app.hasModel) yield* app.send(prompt);
+      else app.giveBack([text]);
+    });
+    yield* Effect.tapError(send, () => Effect.sync(() => app.giveBack([text])));
+  });

@@ -1,0 +1,102 @@
+import * as Effect from "effect/Effect";
+import * as Option from "effect/Option";
+import type { ZiError } from "../../protocol/errors.ts";
+import type { Operation } from "../../protocol/operation.ts";
+import { Activity } from "./activity.ts";
+import { dim } from "./terminal/style.ts";
+import { clean, wrap } from "./terminal/text.ts";
+import { Transcript } from "./transcript/transcript.ts";
+import type { Ui } from "./ui.ts";
+import type { Question } from "./widgets/dialog.ts";
+import { type PickerOptions, picker } from "./widgets/picker.ts";
+
+const typingPauseMs = 800;
+
+/** The screen as effects see it: a transcript to write to, and a person to ask. */
+export class Front {
+  readonly ui: Ui;
+  readonly transcript: Transcript;
+  readonly activity: Activity;
+  /** Open while something may be under way. Nothing ticks while it is closed. */
+  readonly awake: Effect.Latch = Effect.unsafeMakeLatch(false);
+  readonly #keyboard = Effect.unsafeMakeSemaphore(1);
+  #cancelTask: (() => void) | undefined;
+
+  constructor(ui: Ui) {
+    this.ui = ui;
+    this.transcript = new Transcript(ui);
+    this.activity = new Activity(this.transcript);
+  }
+
+  /** Runs `effect` with the keyboard to itself. */
+  exclusively<A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> {
+    return this.#keyboard.withPermits(1)(effect);
+  }
+
+  /** Asks once the user has paused, so that keys meant for the editor do not answer. `about` is printed first. */
+  ask<A>(question: Question<A>, about: ReadonlyArray<string> = []): Effect.Effect<A | undefined> {
+    const { ui } = this;
+    return Effect.gen(this, function* () {
+      while (!ui.composer.isEmpty && Date.now() - ui.lastTypedAt < typingPauseMs) yield* Effect.sleep(100);
+      this.transcript.block(about);
+      return yield* Effect.async<A | undefined>((resume) =>
+        ui.show(
+          question((answer) => {
+            ui.show(undefined);
+            resume(Effect.succeed(answer));
+          }),
+        ),
+      );
+    }).pipe(
+      Effect.onInterrupt(() => Effect.sync(() => ui.show(undefined))),
+      (asking) => this.exclusively(asking),
+    );
+  }
+
+  pick<A>(options: PickerOptions<A>, about?: ReadonlyArray<string>): Effect.Effect<A | undefined> {
+    return this.ask(picker(options), about);
+  }
+
+  /** Performs an operation, after showing its plan and asking if it needs that. Gives nothing when the user declines. */
+  perform<A>(title: string, operation: Operation<A>): Effect.Effect<A | undefined, ZiError> {
+    if (!operation.needsConfirmation) return operation.perform;
+    const { actions, effects } = operation.plan;
+    const { width } = this.ui;
+    const plan = [
+      ...actions.flatMap((action) => wrap(clean(action), width, "  ")),
+      ...effects.flatMap((effect) => wrap(dim(clean(effect).replace(/`zi (undo[^`]*)`/, "/$1")), width, "  ")),
+    ];
+    const choices = [
+      { label: "Yes", value: true },
+      { label: "No", value: false },
+    ];
+    return Effect.flatMap(this.pick({ title, choices, numbered: true }, plan), (yes) =>
+      yes ? operation.perform : Effect.sync(() => void this.transcript.note("Nothing was changed")),
+    );
+  }
+
+  /** Shows a spinner while `effect` runs, and lets Esc stop it. */
+  during<A, E, R>(label: string, effect: Effect.Effect<A, E, R>): Effect.Effect<Option.Option<A>, E, R> {
+    const setTask = (task: string | undefined) =>
+      Effect.sync(() => {
+        this.activity.task = task;
+        this.#cancelTask = undefined;
+        this.ui.refresh();
+      });
+    const cancelled = Effect.async<Option.Option<A>>((resume) => {
+      this.#cancelTask = () => resume(Effect.succeed(Option.none()));
+    });
+    return setTask(label).pipe(
+      Effect.zipRight(this.awake.open),
+      Effect.zipRight(Effect.raceFirst(cancelled, Effect.asSome(effect))),
+      Effect.ensuring(setTask(undefined)),
+    );
+  }
+
+  /** Says whether there was a task to stop. */
+  cancelTask(): boolean {
+    const cancel = this.#cancelTask;
+    cancel?.();
+    return cancel !== undefined;
+  }
+}

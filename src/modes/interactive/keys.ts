@@ -1,0 +1,25 @@
+import { cyan } from "./terminal/style.ts";
+import { columns } from "./terminal/text.ts";
+
+const keys: ReadonlyArray<readonly [string, string]> = [
+  ["enter", "send; while zi works, steer it"],
+  ["tab", "complete; while zi works, queue for afterwards"],
+  ["ctrl+j", "new line (also shift+enter, alt+enter, \\ then enter)"],
+  ["esc", "interrupt, and take queued messages back"],
+  ["/  @  !", "a command, a file, your own shell command"],
+  ["↑ ↓  ctrl+r", "walk through history, search it"],
+  ["ctrl+o", "expand tool calls and thinking"],
+  ["ctrl+g", "write the prompt in your editor"],
+  ["shift+tab", "next thinking level"],
+  ["ctrl+a e", "start and end of the line; alt+b f move by word"],
+  ["ctrl+w u k", "cut a word, to the start, to the end; ctrl+y puts it back"],
+  ["ctrl+-", "undo typing"],
+  ["ctrl+z", "suspend"],
+  ["ctrl+c", "clear, interrupt, or twice to quit; ctrl+d quits too"],
+];
+
+export const keyRows = (width: number): Array<string> =>
+  columns(
+    keys.map(([key, meaning]) => [cyan(key), meaning]),
+    width,
+  );

@@ -1,0 +1,227 @@
+import * as Context from "effect/Context";
+import * as Effect from "effect/Effect";
+import * as Exit from "effect/Exit";
+import * as Layer from "effect/Layer";
+import * as Scope from "effect/Scope";
+import * as Stream from "effect/Stream";
+import { childrenLayer } from "../../platform/children/layer.ts";
+import type { ZiError } from "../../protocol/errors.ts";
+import type { AgentEvent } from "../../protocol/events.ts";
+import { addUsage, type Message, noUsage, type Usage } from "../../protocol/messages.ts";
+import type { ThinkingLevel } from "../../protocol/models.ts";
+import type { AgentOptions, RunOptions, SessionChoice } from "../../protocol/options.ts";
+import { type ApprovalRequest, Approvals } from "../../protocol/services/access.ts";
+import type { Budget } from "../../protocol/services/budget.ts";
+import type { Children } from "../../protocol/services/children.ts";
+import { Locations } from "../../protocol/services/locations.ts";
+import { Host, type ProcessServices } from "../../protocol/services/process.ts";
+import type { Secrets } from "../../protocol/services/providers.ts";
+import { Trust } from "../../protocol/services/resources.ts";
+import type { AgentSession } from "../../protocol/services/session.ts";
+import { Settings } from "../../protocol/services/settings.ts";
+import { secretsLayer } from "../../providers/secrets.ts";
+import { trustLayer } from "../../resources/trust.ts";
+import { type Conversation, openConversation } from "../../runtime/conversation.ts";
+import { startSession } from "../../runtime/session.ts";
+import { askApproval } from "./approvals.ts";
+import { fromHome } from "./format.ts";
+import type { Front } from "./front.ts";
+import type { Status } from "./status.ts";
+import { loadHighlighter } from "./transcript/highlight.ts";
+import { askTrust } from "./trust.ts";
+
+export type Ambient = ProcessServices | Budget;
+export type ProjectServices = Locations | Settings | Trust | Secrets | Children;
+
+interface Running {
+  readonly session: AgentSession;
+  readonly services: Context.Context<ProjectServices>;
+  readonly scope: Scope.CloseableScope;
+}
+
+/** Acquires in a scope of its own, which is closed again if that fails. */
+const inNewScope = <A, E, R>(acquire: Effect.Effect<A, E, R>) =>
+  Effect.flatMap(Scope.make(), (scope) =>
+    Scope.extend(acquire, scope).pipe(
+      Effect.map((value) => ({ ...value, scope })),
+      Effect.onError(() => Scope.close(scope, Exit.void)),
+    ),
+  );
+
+const usageOf = (message: Message): Usage => (message.role === "assistant" ? message.usage : noUsage);
+
+/** The conversation on screen and the runtime on it. What the user chose outlives a rebuild of either. */
+export class Sessions {
+  status: Status | undefined;
+  /** The model and thinking level that the user picked here, which win over the launch options. */
+  readonly chosen: { model?: string; thinking?: ThinkingLevel } = {};
+  /** Trust that was given or refused for this run only, by project. */
+  readonly trustAnswers: Map<string, boolean> = new Map();
+  onSettled: () => void = () => {};
+  onApprovalCancelled: () => void = () => {};
+  readonly options: RunOptions;
+  readonly #front: Front;
+  #open: (Conversation & { readonly scope: Scope.CloseableScope }) | undefined;
+  #running: Running | undefined;
+  #allowed: ReadonlyArray<string> = [];
+  #usage = { settled: noUsage, since: noUsage };
+
+  constructor(front: Front, options: RunOptions) {
+    this.#front = front;
+    this.options = options;
+  }
+
+  get conversation(): Conversation {
+    if (!this.#open) throw new Error("No conversation is open.");
+    return this.#open;
+  }
+
+  get current(): AgentSession | undefined {
+    return this.#running?.session;
+  }
+
+  get isOpen(): boolean {
+    return this.#open !== undefined;
+  }
+
+  /** The session. After a rebuild that failed, say over a broken settings file, each use tries again. */
+  get session(): Effect.Effect<AgentSession, ZiError, Ambient> {
+    return Effect.map(this.#ensureRunning(), ({ session }) => session);
+  }
+
+  /** Runs an operation in this project. */
+  within<A, E, R>(
+    effect: Effect.Effect<A, E, R>,
+  ): Effect.Effect<A, E | ZiError, Exclude<R, ProjectServices> | Ambient> {
+    return Effect.flatMap(this.#ensureRunning(), ({ services }) => Effect.provide(effect, services));
+  }
+
+  /** Moves to another conversation. The present one is given up only once the other is open. */
+  open(choice: SessionChoice, heading?: string): Effect.Effect<void, ZiError, Ambient> {
+    return Effect.gen(this, function* () {
+      const { transcript } = this.#front;
+      const cwd = this.#open?.locations.cwd ?? this.options.cwd;
+      const next = yield* inNewScope(openConversation({ ...this.options, cwd, session: choice }));
+      yield* this.close();
+      this.#open = next;
+      this.#allowed = [];
+      const messages = next.journal.messages();
+      this.#usage = { settled: messages.map(usageOf).reduce(addUsage, noUsage), since: noUsage };
+      transcript.cwd = next.locations.cwd;
+      if (heading) transcript.divider(heading);
+      if (messages.length > 0 && !(heading && choice.kind === "fork")) {
+        yield* loadHighlighter;
+        transcript.restore(messages);
+      }
+      yield* this.restart();
+    });
+  }
+
+  /** Builds the runtime anew on the same conversation. */
+  restart({ plan }: Pick<AgentOptions, "plan"> = this.options): Effect.Effect<Running, ZiError, Ambient> {
+    return Effect.gen(this, function* () {
+      const jobs = this.current ? yield* this.current.jobs.list : [];
+      yield* this.#stop();
+      for (const { command } of jobs) this.#front.transcript.warning(`Stopped the background command: ${command}`);
+      const trust = yield* this.#decideTrust();
+      const running = yield* inNewScope(this.#start({ ...this.#agentOptions(), trust, plan }));
+      this.#running = running;
+      yield* this.refreshStatus();
+      return running;
+    });
+  }
+
+  close(): Effect.Effect<void> {
+    return Effect.zipRight(
+      this.#stop(),
+      Effect.suspend(() => (this.#open ? Scope.close(this.#open.scope, Exit.void) : Effect.void)),
+    );
+  }
+
+  refreshStatus(): Effect.Effect<void, never, Host> {
+    return Effect.gen(this, function* () {
+      const session = this.current;
+      this.status = session && {
+        state: yield* session.state,
+        access: session.access,
+        cost: addUsage(this.#usage.settled, this.#usage.since).cost,
+        directory: fromHome(session.locations.cwd, (yield* Host).home),
+      };
+      this.#front.ui.refresh();
+    });
+  }
+
+  #ensureRunning() {
+    return Effect.suspend(() => (this.#running ? Effect.succeed(this.#running) : this.restart()));
+  }
+
+  #stop() {
+    return Effect.suspend(() => {
+      const running = this.#running;
+      this.#running = undefined;
+      return running ? Scope.close(running.scope, Exit.void) : Effect.void;
+    });
+  }
+
+  #agentOptions(): AgentOptions {
+    return {
+      ...this.options,
+      ...this.chosen,
+      allow: [...(this.options.allow ?? []), ...this.#allowed],
+      modelOptional: true,
+    };
+  }
+
+  #decideTrust() {
+    return Effect.gen(this, function* () {
+      const trust = yield* Effect.provide(Trust, trustLayer(undefined));
+      const given = this.trustAnswers.get(trust.projectDir) ?? this.options.trust;
+      if (given !== undefined || trust.decision !== "undecided" || trust.protectedPaths.length === 0) return given;
+      const trusted = (yield* askTrust(this.#front, trust))?.trusted ?? false;
+      this.trustAnswers.set(trust.projectDir, trusted);
+      return trusted;
+    }).pipe(Effect.provideService(Locations, this.conversation.locations));
+  }
+
+  #start(options: AgentOptions) {
+    return Effect.gen(this, function* () {
+      const session = yield* Effect.provideService(startSession(this.conversation, options), Approvals, {
+        ask: (request) => this.#approve(request),
+      });
+      yield* Effect.forkScoped(Stream.runForEachChunk(session.events, (events) => this.#show(events)));
+      const project = Context.make(Locations, session.locations).pipe(
+        Context.add(Settings, session.settings),
+        Context.add(Trust, session.trust),
+      );
+      const more = yield* Effect.provide(
+        Layer.build(Layer.merge(secretsLayer(this.options.apiKey), childrenLayer)),
+        project,
+      );
+      return { session, services: Context.merge(project, more) };
+    }).pipe(Effect.interruptible);
+  }
+
+  #approve(request: ApprovalRequest) {
+    return Effect.map(askApproval(this.#front, request), (answer) => {
+      if (answer?.kind === "session" && request.rule) this.#allowed = [...this.#allowed, request.rule];
+      if (!answer) this.onApprovalCancelled();
+      return answer ?? ({ kind: "no" } as const);
+    });
+  }
+
+  #show(events: Iterable<AgentEvent>) {
+    const { activity, awake, ui } = this.#front;
+    let onlyProgress = true;
+    for (const event of events) {
+      activity.handle(event);
+      onlyProgress &&= event.type === "message_update" || event.type === "tool_execution_update";
+      if (event.type === "message_end") this.#usage.since = addUsage(this.#usage.since, usageOf(event.message));
+      if (event.type !== "agent_settled") continue;
+      // The result also counts subagents and compaction.
+      this.#usage = { settled: addUsage(this.#usage.settled, event.result.usage), since: noUsage };
+      this.onSettled();
+    }
+    ui.refresh();
+    return onlyProgress ? Effect.void : Effect.zipRight(awake.open, this.refreshStatus());
+  }
+}

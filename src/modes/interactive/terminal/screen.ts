@@ -1,0 +1,109 @@
+import { clip, inert, isNarrow, widthOf } from "./text.ts";
+
+export interface Size {
+  readonly columns: number;
+  readonly rows: number;
+}
+
+export interface Caret {
+  readonly row: number;
+  readonly column: number;
+}
+
+/** Rows that may still change, and where typing goes in them. */
+export interface View {
+  readonly rows: ReadonlyArray<string>;
+  readonly caret?: Caret;
+}
+
+export interface ScreenOptions {
+  readonly colour: boolean;
+  /** Whether the terminal wraps its rows again when it is resized, as nearly all do. */
+  readonly reflows: boolean;
+}
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC
+const colours = /\x1b\[(?:\d+;)*3\d(?:;\d+)*m/g;
+
+// From the second column, because tmux takes an erase from its top left corner for a page to keep in scrollback.
+const eraseBelow = "\r\x1b[K\x1b[C\x1b[J\r";
+
+const move = (rows: number): string => (rows < 0 ? `\x1b[${-rows}A` : "\n".repeat(rows));
+
+const synchronised = (output: string, showCursor: boolean): string =>
+  `\x1b[?2026h\x1b[?25l${output}${showCursor ? "\x1b[?25h" : ""}\x1b[?2026l`;
+
+/**
+ * Works out what to send to the terminal. Finished lines are printed once and never touched again. Below them is the
+ * live region, always shorter than the screen, of which only changed rows are painted.
+ */
+export class Screen {
+  readonly #options: ScreenOptions;
+  #shown: ReadonlyArray<string> = [];
+  #cursor: Caret = { row: 0, column: 0 };
+  #size: Size | undefined;
+
+  constructor(options: ScreenOptions) {
+    this.#options = options;
+  }
+
+  frame(finished: ReadonlyArray<string>, view: View, size: Size): string {
+    const hidden = Math.max(0, view.rows.length - Math.max(1, size.rows - 1));
+    const top = Math.min(hidden, view.caret?.row ?? hidden);
+    const rows = view.rows.slice(top, view.rows.length - hidden + top).map((row) => clip(row, size.columns));
+    const caret = {
+      row: view.caret ? view.caret.row - top : 0,
+      column: Math.min(view.caret?.column ?? 0, size.columns - 1),
+    };
+    const resized = size.columns !== this.#size?.columns || size.rows !== this.#size.rows;
+    let output = finished.length > 0 || resized ? this.erase(size) : "";
+    for (const line of finished) output += `${this.#styled(line)}\r\n`;
+
+    let at = this.#cursor.row;
+    for (const [index, row] of rows.entries()) {
+      if (row === this.#shown[index]) continue;
+      output += `${move(index - at)}\r\x1b[K${this.#liveRow(row)}`;
+      at = index;
+    }
+    if (rows.length < this.#shown.length) {
+      output += move(rows.length - at) + eraseBelow;
+      at = rows.length;
+    }
+    if (output === "" && caret.row === at && caret.column === this.#cursor.column) return "";
+    this.#shown = rows;
+    this.#cursor = caret;
+    this.#size = size;
+    return synchronised(`${output}${move(caret.row - at)}\x1b[${caret.column + 1}G`, view.caret !== undefined);
+  }
+
+  /** Removes the live region and leaves the cursor where it began. */
+  erase(size: Size): string {
+    if (this.#shown.length === 0) return "";
+    const rewrapped = this.#options.reflows && size.columns < (this.#size?.columns ?? 0);
+    const heightOf = (row: string) => (rewrapped ? Math.max(1, Math.ceil(widthOf(row) / size.columns)) : 1);
+    const above = this.#shown.slice(0, this.#cursor.row).reduce((sum, row) => sum + heightOf(row), 0);
+    const within = rewrapped ? Math.floor(this.#cursor.column / size.columns) : 0;
+    this.#shown = [];
+    this.#cursor = { row: 0, column: 0 };
+    return move(-above - within) + eraseBelow;
+  }
+
+  /** A whole page, for the alternate screen. */
+  page(rows: ReadonlyArray<string>, size: Size): string {
+    const painted = Array.from(
+      { length: size.rows },
+      (_, index) => `\x1b[${index + 1}H\x1b[K${this.#liveRow(clip(rows[index] ?? "", size.columns))}`,
+    );
+    return synchronised(painted.join(""), false);
+  }
+
+  // Terminals disagree about the width of some characters. Such a row must not wrap, or the count of rows is off.
+  #liveRow(row: string): string {
+    return isNarrow(row) ? this.#styled(row) : `\x1b[?7l${this.#styled(row)}\x1b[?7h`;
+  }
+
+  #styled(row: string): string {
+    const text = inert(this.#options.colour ? row : row.replace(colours, ""));
+    return text.includes("\x1b") ? `${text}\x1b[m` : text;
+  }
+}

@@ -1,0 +1,50 @@
+import { Lexer, type MarkedToken, type Token } from "marked";
+import { bold, cyan, dim, italic, struck, underline } from "../terminal/style.ts";
+import { decodeEntities } from "./highlight.ts";
+
+const render = (tokens: ReadonlyArray<Token>): string =>
+  (tokens as ReadonlyArray<MarkedToken>)
+    .map((token) => {
+      switch (token.type) {
+        case "strong":
+          return bold(render(token.tokens));
+        case "em":
+          return italic(render(token.tokens));
+        case "del":
+          // One tilde means "about" or a home directory far more often than it means struck out.
+          return token.raw.startsWith("~~") ? struck(render(token.tokens)) : token.raw;
+        case "codespan":
+          return cyan(token.text);
+        case "link":
+          // The address is always shown, so that a link cannot pass for another.
+          return token.href.endsWith(token.text)
+            ? underline(token.text)
+            : `${underline(render(token.tokens))} ${dim(`(${token.href})`)}`;
+        case "escape":
+          return token.text;
+        default:
+          return decodeEntities(token.raw);
+      }
+    })
+    .join("");
+
+/** Bold, italics, code and links within one line. */
+export const inline = (source: string): string => render(Lexer.lexInline(source));
+
+const opener = /[`[<]|[*~](?!\s)|(?<![\p{L}\d])_/u;
+
+/** How much of an unfinished line will look the same whatever follows: whole words, before any unclosed marker. */
+export const settledLength = (source: string): number => {
+  let offset = 0;
+  let settled = 0;
+  for (const { type, raw } of Lexer.lexInline(source)) {
+    if (type === "text") {
+      const open = raw.search(opener);
+      const words = /^.*[\s、。，]/s.exec(open < 0 ? raw : raw.slice(0, open));
+      if (words) settled = offset + words[0].length;
+      if (open >= 0) break;
+    }
+    offset += raw.length;
+  }
+  return settled;
+};

@@ -1,0 +1,174 @@
+import { bold, cyan, dim, plain, type Style } from "../terminal/style.ts";
+import { clean, widthOf, wrap } from "../terminal/text.ts";
+import { Highlighter } from "./highlight.ts";
+import { inline, settledLength } from "./inline.ts";
+import { tableRows } from "./table.ts";
+
+/** Prose is easier to read in rows no longer than this. */
+const proseWidth = 120;
+/** The most of one line that is parsed at once, and that may wait for a marker to close. */
+const pieceLength = 1000;
+/** This much of a line tells which kind it is. */
+const kindLength = 24;
+const previewRows = 8;
+
+interface Fence {
+  readonly marker: string;
+  readonly indent: RegExp;
+  readonly highlighter: Highlighter;
+}
+
+/** A line of prose whose full rows are printed while the rest of it is still arriving. */
+interface Flow {
+  prefix: string;
+  readonly hanging: string;
+  readonly style: Style;
+  /** Styled text that does not fill a row yet. */
+  carried: string;
+}
+
+const startFlow = (line: string): readonly [Flow, string] => {
+  const [lead = "", quotes = "", indent = "", hashes, marker, box] =
+    /^((?: {0,3}> ?){0,8})(\s{0,24})(?:(#{1,6}) +|([-*+]|\d{1,9}[.)]) +(\[[ xX]\] )?)?/.exec(line) ?? [];
+  const margin = dim("│ ".repeat(quotes.split(">").length - 1)) + indent;
+  const bullet = marker ? `${/\d/.test(marker) ? marker : "•"} ${box ?? ""}` : "";
+  const style: Style = hashes ? (text) => bold(hashes.length <= 2 ? cyan(text) : text) : plain;
+  const flow = { prefix: margin + dim(bullet), hanging: margin + " ".repeat(widthOf(bullet)), style, carried: "" };
+  return [flow, line.slice(lead.length)];
+};
+
+/** Where to cut a line that is too long to parse at once. */
+const cutOf = (text: string): number => {
+  const piece = text.slice(0, pieceLength).replace(/[\ud800-\udbff]$/, "");
+  return settledLength(piece) || piece.lastIndexOf(" ") + 1 || piece.length;
+};
+
+/**
+ * Renders Markdown as it streams, a line at a time, so that a row is final as soon as possible and the work stays
+ * linear. Code has no margin and is not wrapped: selecting it gives the source. A table is held until its last row.
+ */
+export class MarkdownStream {
+  #source = "";
+  #out: Array<string> = [];
+  #fence: Fence | undefined;
+  #code: Array<string> = [];
+  #table: Array<string> = [];
+  #flow: Flow | undefined;
+  #started = false;
+  #gap = false;
+
+  push(delta: string): void {
+    this.#source += delta;
+  }
+
+  /** The rows that have become final since the last call. */
+  take(width: number): Array<string> {
+    const lines = this.#source.split("\n");
+    this.#source = lines.pop() ?? "";
+    for (const line of lines) this.#line(clean(line), width);
+    this.#printCode();
+    this.#settleWords(width);
+    return this.#out.splice(0);
+  }
+
+  /** How the rest looks for now. Call it after `take`. */
+  preview(width: number): Array<string> {
+    const rest = clean(this.#source.slice(-pieceLength));
+    const gap = this.#gap ? [""] : [];
+    if (this.#table.length > 0) {
+      const { length } = this.#table;
+      const latest = [...this.#table.slice(0, 2), ...this.#table.slice(Math.max(2, length - previewRows))];
+      return [...gap, ...tableRows(latest, width)];
+    }
+    if (!this.#flow && /^\s*(`*|```.*)$/.test(rest)) return [];
+    if (this.#fence) return [...gap, ...wrap(rest.replace(this.#fence.indent, ""), width)];
+    const [flow, text] = this.#flow ? [this.#flow, rest] : startFlow(rest);
+    return [...gap, ...this.#wrapped(flow, text, width).map((row, i) => (i === 0 ? flow.prefix : flow.hanging) + row)];
+  }
+
+  /** Ends the text, and gives all rows that are left. */
+  finish(width: number): Array<string> {
+    if (this.#source || this.#flow) this.push("\n");
+    const rows = this.take(width);
+    this.#printTable(width);
+    return [...rows, ...this.#out.splice(0)];
+  }
+
+  #line(line: string, width: number): void {
+    if (this.#fence) {
+      const trimmed = line.trim();
+      if (trimmed.startsWith(this.#fence.marker) && /^(`+|~+)$/.test(trimmed)) {
+        this.#printCode();
+        this.#fence = undefined;
+        this.#gap = this.#started;
+      } else this.#code.push(line.replace(this.#fence.indent, ""));
+    } else if (this.#flow) this.#prose(line, width, true);
+    else if (/^\s*\|/.test(line)) this.#table.push(line.trim());
+    else {
+      this.#printTable(width);
+      const [, indent = "", marker, language = ""] = /^( *)(`{3,}(?!.*`)|~{3,}) *([\w+#-]*)/.exec(line) ?? [];
+      if (marker) {
+        this.#fence = { marker, indent: new RegExp(`^ {0,${indent.length}}`), highlighter: new Highlighter(language) };
+        this.#gap = this.#started;
+      } else if (line.trim() === "") this.#gap = this.#started;
+      else if (/^ {0,3}([-*_])( *\1){2,} *$/.test(line)) this.#print([dim("─".repeat(Math.min(width, 40)))]);
+      else this.#prose(line, width, true);
+    }
+  }
+
+  #settleWords(width: number): void {
+    const isProse = () => this.#source.length >= kindLength && !/^\s*([|]|```|~~~|[-*_ ]*$)/.test(this.#source);
+    if (this.#fence || !(this.#flow || isProse())) return;
+    this.#printTable(width);
+    // An escape sequence that is still arriving is cleaned once it is whole.
+    const arriving = this.#source.indexOf("\x1b", Math.max(0, this.#source.length - 200));
+    const end = arriving < 0 ? this.#source.length : arriving;
+    if (!this.#flow && end < kindLength) return;
+    this.#source = this.#prose(clean(this.#source.slice(0, end)), width, false) + this.#source.slice(end);
+  }
+
+  /** Prints the rows that `source` fills, and gives back the end of it that may still change. */
+  #prose(source: string, width: number, complete: boolean): string {
+    let [flow, text] = this.#flow ? [this.#flow, source] : startFlow(source);
+    const advance = (length: number, last: boolean) => {
+      const piece = text.slice(0, length);
+      const rows = this.#wrapped(flow, piece, width);
+      flow.carried = last ? "" : (rows.pop() ?? "");
+      if (piece.endsWith(" ") && !/ (\p{Cc}\[\d+m)*$/u.test(flow.carried)) flow.carried += " ";
+      for (const row of rows) {
+        this.#print([flow.prefix + row]);
+        flow.prefix = flow.hanging;
+      }
+      text = text.slice(length);
+    };
+    while (text.length > pieceLength) advance(cutOf(text), false);
+    advance(complete ? text.length : settledLength(text), complete);
+    this.#flow = complete ? undefined : flow;
+    return text;
+  }
+
+  #wrapped(flow: Flow, text: string, width: number): Array<string> {
+    return wrap(flow.carried + flow.style(inline(text)), Math.min(width, proseWidth) - widthOf(flow.hanging));
+  }
+
+  #printCode(): void {
+    if (this.#fence && this.#code.length > 0) this.#print(this.#fence.highlighter.next(this.#code.splice(0)));
+  }
+
+  #printTable(width: number): void {
+    if (this.#table.length > 0) this.#print(tableRows(this.#table.splice(0), width));
+  }
+
+  #print(rows: ReadonlyArray<string>): void {
+    if (this.#gap) this.#out.push("");
+    this.#gap = false;
+    this.#started = true;
+    for (const row of rows) this.#out.push(row);
+  }
+}
+
+export const renderMarkdown = (text: string, width: number): Array<string> => {
+  const stream = new MarkdownStream();
+  stream.push(text);
+  return stream.finish(width);
+};

@@ -1,0 +1,110 @@
+import { isInside } from "../../../platform/paths.ts";
+import { oneLine, plural } from "../../../platform/text.ts";
+import { type InputBlock, type ToolDetails, textOf } from "../../../protocol/messages.ts";
+import type { ToolArguments } from "../../../protocol/services/tools.ts";
+import { bold, dim, green, red } from "../terminal/style.ts";
+import { clean, clip, widthOf, wrap } from "../terminal/text.ts";
+import { renderDiff } from "./diff.ts";
+
+export interface Call {
+  readonly name: string;
+  readonly args: ToolArguments;
+}
+
+export interface CallResult {
+  readonly content: ReadonlyArray<InputBlock>;
+  readonly details?: ToolDetails;
+  readonly isError: boolean;
+}
+
+const folded = { diffRows: 24, outputRows: 4 };
+
+const verbs: Readonly<Record<string, string>> = {
+  read: "Read",
+  write: "Write",
+  edit: "Edit",
+  bash: "Run",
+  grep: "Search",
+  find: "Find",
+  code: "Code",
+  spawn_subagent: "Start subagent",
+  assign_subagent_task: "Assign to",
+  wait_subagents: "Wait for subagents",
+  list_subagents: "List subagents",
+  close_subagent: "Close subagent",
+};
+
+/** Their output is for the model: the row says only how much there was. */
+const quietTools = new Set(["read", "grep", "find", "write", "edit", "spawn_subagent", "assign_subagent_task"]);
+
+const subjectOf = ({ name, args }: Call, cwd: string): string => {
+  const text = (key: string) => (typeof args[key] === "string" ? args[key] : "");
+  const path = text("path") !== cwd && isInside(cwd, text("path")) ? text("path").slice(cwd.length + 1) : text("path");
+  if (!Object.hasOwn(verbs, name)) return Object.keys(args).length > 0 ? JSON.stringify(args) : "";
+  if (text("pattern")) return path ? `${text("pattern")} in ${path}` : text("pattern");
+  return text("command") || text("code") || path || [text("name"), text("task")].filter(Boolean).join(": ");
+};
+
+const verbOf = ({ name }: Call): string =>
+  bold(Object.hasOwn(verbs, name) ? (verbs[name] ?? name) : oneLine(clean(name), 80).replace(/^mcp__(.+?)__/, "$1: "));
+
+/** What a call does, on one row. */
+export const callTitle = (call: Call, cwd: string): string =>
+  `${verbOf(call)} ${oneLine(clean(subjectOf(call, cwd).slice(0, 4000)), 300)}`.trimEnd();
+
+/** Output as a terminal would have left it: a progress bar shows its last state. */
+export const outputLines = (output: string): Array<string> => {
+  const lines = output.split("\n").map((line) => clean(line.trimEnd().split("\r").at(-1) ?? ""));
+  return lines.slice(0, lines.findLastIndex(Boolean) + 1);
+};
+
+export const gutter: string = dim("  │ ");
+
+export const moreRow = (hidden: number, where: string): Array<string> =>
+  hidden > 0 ? [dim(`  … ${plural(hidden, `${where} line`)} · ctrl+o to expand`)] : [];
+
+const resultText = ({ content }: CallResult): string =>
+  textOf(content) + (content.some(({ type }) => type === "image") ? "\n(image)" : "");
+
+const bullet = ({ isError, details }: CallResult): string => (isError || details?.exitCode ? red("×") : green("●"));
+
+/** A finished call in a few rows. */
+export const foldedRows = (call: Call, result: CallResult, cwd: string, width: number): Array<string> => {
+  const heading = (note = "") =>
+    `${clip(`${bullet(result)} ${callTitle(call, cwd)}`, Math.max(12, width - widthOf(note)))}${note}`;
+  const fitted = (rows: ReadonlyArray<string>) => rows.map((row) => clip(row, width));
+  if (result.details?.diff) {
+    const { rows, added, removed } = renderDiff(result.details.diff, { fileNames: false });
+    const shown = rows.slice(0, rows.length > folded.diffRows + 1 ? folded.diffRows : undefined);
+    const counts = `  ${green(`+${added}`)}${removed > 0 ? ` ${red(`-${removed}`)}` : ""}`;
+    return fitted([heading(counts), ...shown.map((row) => ` ${row}`), ...moreRow(rows.length - shown.length, "more")]);
+  }
+  const lines = outputLines(resultText(result));
+  if (!result.isError && quietTools.has(call.name)) {
+    return fitted([heading(lines.length > 1 ? dim(`  ${plural(lines.length, "line")}`) : "")]);
+  }
+  const filled = lines.filter(Boolean);
+  const hidden = filled.length > folded.outputRows + 1 ? filled.length - folded.outputRows : 0;
+  // A command ends with its verdict. Other results start with theirs.
+  if (call.name === "bash" && result.details?.exitCode !== undefined) {
+    return fitted([
+      heading(),
+      ...moreRow(hidden, "earlier"),
+      ...filled.slice(hidden).map((line) => gutter + dim(line)),
+    ]);
+  }
+  const shown = filled.slice(0, filled.length - hidden);
+  const body = result.isError
+    ? shown.flatMap((line) => wrap(red(oneLine(line, 400)), width, gutter))
+    : shown.map((line) => gutter + dim(line));
+  return fitted([heading(), ...body, ...moreRow(hidden, "more")]);
+};
+
+/** A finished call with all of its arguments and its result. */
+export const expandedRows = (call: Call, result: CallResult, cwd: string, width: number): Array<string> => [
+  ...wrap(`${verbOf(call)} ${clean(subjectOf(call, cwd))}`, width, `${bullet(result)} `, "  "),
+  "",
+  ...(result.details?.diff
+    ? renderDiff(result.details.diff, { fileNames: false }).rows.flatMap((row) => wrap(row, width, "", "      "))
+    : wrap(outputLines(resultText(result)).join("\n"), width)),
+];

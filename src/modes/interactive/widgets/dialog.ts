@@ -1,0 +1,24 @@
+import { decodePrintableKey, matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
+import type { Input } from "../terminal/input.ts";
+import type { Size, View } from "../terminal/screen.ts";
+import { clean } from "../terminal/text.ts";
+
+/** Takes the editor's place, and the keyboard, until it is answered. */
+export interface Dialog {
+  readonly view: (size: Size) => View;
+  readonly handle: (input: Input) => void;
+}
+
+/** Makes a dialog that calls `done` once: with the answer, or with nothing when it is cancelled. */
+export type Question<A> = (done: (answer: A | undefined) => void) => Dialog;
+
+export const isCancel = (key: string): boolean => matchesKey(key, "escape") || matchesKey(key, "ctrl+c");
+
+/** A one-line text after an input: typed, pasted or erased. */
+export const editLine = (text: string, input: Input): string => {
+  if ("paste" in input) return text + clean(input.paste).trim().replace(/\s+/g, " ");
+  if (matchesKey(input.key, "backspace")) return text.replace(/.$/su, "");
+  if (matchesKey(input.key, "ctrl+w")) return text.trimEnd().replace(/\S{1,1000}$/, "");
+  if (matchesKey(input.key, "ctrl+u")) return "";
+  return text + (decodePrintableKey(input.key) ?? (input.key >= " " ? clean(input.key) : ""));
+};
