@@ -25,7 +25,7 @@ export const readNamedFile = (path: string): Effect.Effect<Buffer, ZiError> =>
     ),
   );
 
-const toBlock = (name: string, bytes: Buffer): Effect.Effect<InputBlock, ZiError> => {
+export const toAttachment = (name: string, bytes: Buffer): Effect.Effect<InputBlock, ZiError> => {
   if (imageType(bytes)) return Either.mapLeft(toImageBlock(bytes), (problem) => cannotAttach(name, problem));
   const text = decodeText(bytes);
   if (text.includes("\0")) return cannotAttach(name, "it is neither text nor a PNG, JPEG, GIF or WebP image");
@@ -37,5 +37,7 @@ export const readAttachments = (
   stdin: Buffer,
 ): Effect.Effect<ReadonlyArray<InputBlock>, ZiError> =>
   Effect.forEach(paths, (path) =>
-    path === "-" ? toBlock("stdin", stdin) : Effect.flatMap(readNamedFile(path), (bytes) => toBlock(path, bytes)),
+    path === "-"
+      ? toAttachment("stdin", stdin)
+      : Effect.flatMap(readNamedFile(path), (bytes) => toAttachment(path, bytes)),
   );

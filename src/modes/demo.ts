@@ -10,8 +10,8 @@ import { textOf } from "../protocol/messages.ts";
 import type { RunOptions } from "../protocol/options.ts";
 import { Host, Stdio } from "../protocol/services/process.ts";
 import { Mode } from "../protocol/services/session.ts";
+import { describeCall } from "./describe-call.ts";
 import { runHeadless } from "./headless/run.ts";
-import { describeCall } from "./text.ts";
 
 const task = "The test fails. Find the bug and fix it.";
 

@@ -7,11 +7,8 @@ import type { AgentEvent } from "../protocol/events.ts";
 import type { RunResult } from "../protocol/result.ts";
 import { Stdio } from "../protocol/services/process.ts";
 import { Mode } from "../protocol/services/session.ts";
+import { describeCall } from "./describe-call.ts";
 import { runHeadless } from "./headless/run.ts";
-
-/** The tool and its first text argument, which is the command, path or pattern. */
-export const describeCall = ({ toolName, args }: Extract<AgentEvent, { type: "tool_execution_start" }>): string =>
-  `${toolName} ${Object.values(args).find((value) => typeof value === "string") ?? ""}`;
 
 const progressOf = (event: AgentEvent): string | undefined => {
   if (event.type === "turn_start") return "thinking";

@@ -56,3 +56,7 @@ export const toZiError = (cause: Cause.Cause<unknown>, interruptedBy = "an inter
   const detail = error instanceof Error ? error.stack : String(error);
   return new ZiError({ code: "internal_error", message: `This is a fault in zi; please report it. ${detail}` });
 };
+
+/** The error that a failed result reports. */
+export const errorOf = ({ error }: { readonly error?: ErrorInfo }): ZiError | undefined =>
+  error && new ZiError({ code: error.code as ErrorCode, message: error.message });

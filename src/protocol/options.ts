@@ -26,6 +26,8 @@ export interface AgentOptions {
   readonly systemPrompt?: string;
   readonly appendSystemPrompts?: ReadonlyArray<string>;
   readonly extensions?: ReadonlyArray<string>;
+  /** Servers that an editor asks for, as entries of `mcpServers`. They win over files. */
+  readonly mcpServers?: Readonly<Record<string, Readonly<Record<string, unknown>>>>;
   readonly codeOnly?: boolean;
   readonly tools?: ReadonlyArray<string>;
   /** `--trust` or `--no-trust`, for this run only. */

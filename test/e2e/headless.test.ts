@@ -180,7 +180,11 @@ describe.concurrent("ending early", () => {
 
 it.concurrent("keeps a key out of the process list, the journal and the output", async (test) => {
   const world = await createWorld(
-    { script: [call("bash", { command: "cat .env; env" }), stall("wait")], files: { ".env": fakeKey } },
+    {
+      script: [call("bash", { command: "cat .env; env" }), stall("wait")],
+      files: { ".env": fakeKey, ".gitignore": ".env" },
+      git: true,
+    },
     test,
   );
   const child = world.spawn(["--mode", "json", "--api-key", fakeKey, `my key is ${fakeKey}`], {

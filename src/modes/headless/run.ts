@@ -2,8 +2,7 @@ import * as Chunk from "effect/Chunk";
 import * as Effect from "effect/Effect";
 import * as Exit from "effect/Exit";
 import * as Stream from "effect/Stream";
-import type { ErrorCode } from "../../protocol/error-codes.ts";
-import { toZiError, ZiError } from "../../protocol/errors.ts";
+import { errorOf, toZiError, type ZiError } from "../../protocol/errors.ts";
 import type { AgentEvent, SessionHeader } from "../../protocol/events.ts";
 import type { RunOptions } from "../../protocol/options.ts";
 import { emptyResult, failResult, mergeResults, type RunResult } from "../../protocol/result.ts";
@@ -53,10 +52,10 @@ export const runHeadless = (
       yield* Effect.forkScoped(Stream.runForEachChunk(session.events, (events) => show(Chunk.toReadonlyArray(events))));
       // While the consumer still runs, so that cancelled work is reported too.
       yield* Effect.addFinalizer(() => session.interrupt);
-      for (const prompt of prompts) {
-        yield* session.prompt(prompt);
-        if (!(yield* session.awaitIdle).success) break;
-      }
+      const untilOneFails = Effect.every(prompts, (prompt) =>
+        Effect.map(Effect.zipRight(session.prompt(prompt), session.awaitIdle), ({ success }) => success),
+      );
+      yield* Effect.raceFirst(untilOneFails, stdin.watch);
     });
 
     const finish = (exit: Exit.Exit<void, ZiError>) => {
@@ -69,11 +68,7 @@ export const runHeadless = (
       return presenter.end(result);
     };
 
-    yield* Effect.scoped(converse).pipe(
-      Effect.raceFirst(stdin.watch),
-      Effect.provideService(Approvals, nobodyToAsk),
-      Effect.onExit(finish),
-    );
-    if (result?.error)
-      return yield* new ZiError({ code: result.error.code as ErrorCode, message: result.error.message });
+    yield* Effect.scoped(converse).pipe(Effect.provideService(Approvals, nobodyToAsk), Effect.onExit(finish));
+    yield* (result && errorOf(result)) ?? Effect.void;
+    return yield* new ZiError({ code: result.error.code as ErrorCode, message: result.error.message });
   });

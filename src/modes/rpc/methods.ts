@@ -6,7 +6,8 @@ import type { Message } from "../../protocol/messages.ts";
 import { modelReference } from "../../protocol/models.ts";
 import { type RpcMethod, type RpcParams, type RpcResult, rpcLimits } from "../../protocol/rpc.ts";
 import type { Host } from "../../protocol/services/process.ts";
-import type { AgentSession } from "../../protocol/services/session.ts";
+import type { AgentSession, Prompt } from "../../protocol/services/session.ts";
+import { extensionCommandIn, slashCommandsOf } from "../slash-commands.ts";
 import type { Connection } from "./connection.ts";
 
 type Answer<Method extends RpcMethod> = Effect.Effect<RpcResult<Method>, ZiError, Host>;
@@ -32,21 +33,18 @@ const page = (all: ReadonlyArray<Message>, start: number, limit: number) => {
 };
 
 export const makeHandlers = (session: AgentSession, connection: Connection): Handlers => {
-  const prompts = [...session.resources.templates, ...session.resources.skills];
-  const commands = [...session.commands, ...prompts].map(({ name, description }) => ({ name, description }));
-  const invokeExtension = (name: string | undefined, args = "") => {
-    const command = session.commands.find((candidate) => candidate.name === name);
-    return command && { later: Effect.map(command.invoke(args), (message) => ({ message })) };
+  const commands = slashCommandsOf(session);
+  const names = commands.map(({ name }) => name);
+  const submit = (prompt: Prompt): Handling<"session.prompt"> => {
+    const command = extensionCommandIn(session, prompt.text);
+    return command ? { later: Effect.map(command, (message) => ({ message })) } : Effect.as(session.prompt(prompt), {});
   };
 
   return {
     "session.get_state": () => session.state,
     "session.get_messages": ({ start = 0, limit = rpcLimits.pageMessages }) =>
       Effect.map(session.messages, (messages) => page(messages, start, limit)),
-    "session.prompt": (prompt) => {
-      const [, name, args] = /^\/(\S+)\s*(.*)$/s.exec(prompt.text) ?? [];
-      return invokeExtension(name, args) ?? Effect.as(session.prompt(prompt), {});
-    },
+    "session.prompt": submit,
     "session.await_idle": () => ({ later: session.awaitIdle }),
     "session.interrupt": () => ({ later: Effect.map(session.interrupt, (dropped) => ({ dropped })) }),
     "session.compact": ({ focus }) => ({ later: Effect.zipRight(session.compact(focus), session.state) }),
@@ -66,17 +64,9 @@ export const makeHandlers = (session: AgentSession, connection: Connection): Han
       ),
     "command.list": () => Effect.succeed({ commands }),
     "command.invoke": ({ name, arguments: args = "" }) =>
-      invokeExtension(name, args) ??
-      (prompts.some((prompt) => prompt.name === name)
-        ? Effect.as(session.prompt({ text: `/${name} ${args}` }), {})
-        : Effect.fail(
-            notFound(
-              `There is no command ${name}.${didYouMean(
-                name,
-                commands.map((command) => command.name),
-              )}`,
-            ),
-          )),
+      names.includes(name)
+        ? submit({ text: `/${name} ${args}` })
+        : Effect.fail(notFound(`There is no command ${name}.${didYouMean(name, names)}`)),
     "model.list": () => Effect.map(session.listModels, (models) => ({ models })),
     "model.select": (wanted) => Effect.map(session.selectModel(modelReference(wanted)), (model) => ({ model })),
     "thinking.list": () => Effect.map(session.state, ({ model }) => ({ levels: model?.thinkingLevels ?? [] })),

@@ -1,0 +1,16 @@
+import type * as Effect from "effect/Effect";
+import type { ZiError } from "../protocol/errors.ts";
+import type { AgentSession } from "../protocol/services/session.ts";
+
+/** What a program can invoke by `/NAME`: extensions' commands, templates and skills. */
+export const slashCommandsOf = ({ commands, resources }: AgentSession): Array<{ name: string; description: string }> =>
+  [...commands, ...resources.templates, ...resources.skills].map(({ name, description }) => ({ name, description }));
+
+/** The invocation of the extension command that this text names, if it names one. */
+export const extensionCommandIn = (
+  session: AgentSession,
+  text: string,
+): Effect.Effect<string | undefined, ZiError> | undefined => {
+  const [, name, args = ""] = /^\/(\S+)\s*(.*)$/s.exec(text) ?? [];
+  return session.commands.find((command) => command.name === name)?.invoke(args);
+};
