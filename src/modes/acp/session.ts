@@ -40,7 +40,11 @@ const askEditor = (client: Acp.AgentContext, sessionId: string, cwd: string, req
     type: "content" as const,
     content: { type: "text" as const, text: `zi asks because ${request.reason}.` },
   };
-  const params = { sessionId, options, toolCall: { ...toolCall, content: [reason, ...(toolCall.content ?? [])] } };
+  const params: Acp.RequestPermissionRequest = {
+    sessionId,
+    options,
+    toolCall: { ...toolCall, content: [reason, ...(toolCall.content ?? [])] },
+  };
   return Effect.tryPromise(() => client.request("session/request_permission", params)).pipe(
     Effect.map(({ outcome }): ApprovalAnswer => {
       const choice = outcome.outcome === "selected" ? outcome.optionId : "no";
