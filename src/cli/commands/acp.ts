@@ -1,0 +1,18 @@
+import * as Effect from "effect/Effect";
+import { load } from "../../platform/lazy.ts";
+import { type Commands, passthrough } from "./kit/command.ts";
+
+export const commands: Commands = [
+  passthrough({
+    name: "acp",
+    summary: "Serve the Agent Client Protocol on stdin and stdout, for an editor",
+    takes: {},
+    risk: "medium",
+    run: (_input, directories) =>
+      Effect.gen(function* () {
+        const { serveAcp } = yield* load(() => import("../../modes/acp/index.ts"));
+        yield* serveAcp(yield* directories);
+        return 0;
+      }),
+  }),
+];

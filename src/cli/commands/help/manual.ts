@@ -1,0 +1,115 @@
+import * as Schema from "effect/Schema";
+import { commandExitCodes } from "../../../protocol/error-codes.ts";
+import type { Risk } from "../../../protocol/operation.ts";
+import { runOptions } from "../../options.ts";
+import { argumentsOf, type Command, type Commands, optionsOf, usageOf } from "../kit/command.ts";
+import { RiskSchema, schemaNameOf } from "../kit/document.ts";
+import { type ArgumentInfo, commonOptions, type Format, formats, type OptionInfo } from "../kit/parameters.ts";
+
+export interface Capability {
+  readonly name: string;
+  readonly summary: string;
+  readonly usage: string;
+  readonly arguments: ReadonlyArray<ArgumentInfo>;
+  readonly options: ReadonlyArray<OptionInfo>;
+  readonly formats: ReadonlyArray<Format>;
+  readonly plan: boolean;
+  readonly risk: Risk;
+  readonly confirmation: Command["confirmation"];
+  readonly schema: string | null;
+  readonly examples: ReadonlyArray<string>;
+}
+
+/** All that a program needs to know to use zi. Help on one topic holds only that topic's part. */
+export interface Manual {
+  readonly version: string;
+  readonly run?: {
+    readonly usage: string;
+    readonly notes: ReadonlyArray<string>;
+    readonly options: ReadonlyArray<OptionInfo>;
+  };
+  readonly notes: ReadonlyArray<string>;
+  readonly exitCodes: Readonly<Record<string, number>>;
+  readonly commonOptions: ReadonlyArray<OptionInfo>;
+  readonly commands: ReadonlyArray<Capability>;
+}
+
+const { String: Text, Boolean: Flag, Struct, Array: List, Literal, optional } = Schema;
+const about = { name: Text, description: Text, repeatable: optional(Flag), choices: optional(List(Text)) };
+const Options = List(Struct({ ...about, short: optional(Text), value: optional(Text), env: optional(Text) }));
+
+export const Manual: Schema.Schema<Manual> = Struct({
+  version: Text,
+  run: optional(Struct({ usage: Text, notes: List(Text), options: Options })),
+  notes: List(Text),
+  exitCodes: Schema.Record({ key: Text, value: Schema.Number }),
+  commonOptions: Options,
+  commands: List(
+    Struct({
+      name: Text,
+      summary: Text,
+      usage: Text,
+      arguments: List(Struct({ ...about, required: Flag, verbatim: optional(Flag) })),
+      options: Options,
+      formats: List(Literal(...formats)),
+      plan: Flag,
+      risk: RiskSchema,
+      confirmation: Literal("never", "sometimes", "always"),
+      schema: Schema.NullOr(Text),
+      examples: List(Text),
+    }),
+  ),
+});
+
+const published = (options: ReadonlyArray<OptionInfo>): ReadonlyArray<OptionInfo> =>
+  options.map(({ name, short, value, choices, repeatable, env, description }) => ({
+    name,
+    short,
+    value,
+    choices,
+    repeatable,
+    env,
+    description,
+  }));
+
+export const runManual: NonNullable<Manual["run"]> = {
+  usage: "zi [options] [prompt...]",
+  notes: [
+    'zi -p "TASK" prints the final answer. Piped stdin is the first prompt, and the positionals follow in order.',
+    'zi --mode json "TASK" prints an event a line and ends with a result line: see zi schema events.',
+    "zi --mode rpc keeps a session open over stdin and stdout: see zi schema rpc and zi schema rpc-methods.",
+    "A run exits 0 when its work finished and 1 when it did not. With nobody to ask, a call that needs confirmation fails the run, which names the option that would allow it.",
+  ],
+  options: published(runOptions),
+};
+
+const notes = [
+  "zi is a coding agent. Start with zi context -o json, which lists what needs fixing and how.",
+  "An option is written --NAME, or -SHORT. One with a value takes that value, and one without is a flag. Every command also takes commonOptions.",
+  "With -o json or -o yaml, stdout is one document, also on failure: {api, success, code, category?, message, data?, nextActions?}. zi schema SCHEMA describes it, and zi schema errors lists the codes. A command with no formats refuses -o.",
+  "A command with plan: true takes --plan, which changes nothing and gives data.plan. risk is the most that its plan can say.",
+  "A command that needs confirmation changes nothing without --yes: it exits 5 and gives the confirmed command line in nextActions. Those marked sometimes need it to widen trust or access, or to replace a key.",
+];
+
+const capabilityOf = (command: Command): Capability => ({
+  name: command.name,
+  summary: command.summary,
+  usage: usageOf(command),
+  arguments: argumentsOf(command),
+  options: optionsOf(command),
+  formats: command.kind === "passthrough" ? [] : formats,
+  plan: command.kind === "change",
+  risk: command.risk,
+  confirmation: command.confirmation,
+  schema: command.kind === "passthrough" ? null : schemaNameOf(command),
+  examples: command.examples ?? [],
+});
+
+export const manualOf = (version: string, commands: Commands, run?: Manual["run"]): Manual => ({
+  version,
+  notes,
+  exitCodes: { success: 0, ...commandExitCodes },
+  run,
+  commonOptions: published(commonOptions),
+  commands: commands.map(capabilityOf),
+});

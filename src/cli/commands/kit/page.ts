@@ -1,0 +1,80 @@
+import { styleText } from "node:util";
+import { eastAsianWidth } from "get-east-asian-width";
+import { printable } from "../../../platform/terminal-text.ts";
+
+export type Tone = "bold" | "dim" | "cyan" | "green" | "yellow" | "red";
+export type Span = string | { readonly text: string; readonly tone: Tone };
+/** Rows that follow each other form a table. */
+export type Row = ReadonlyArray<Span>;
+/** A product for other programs, such as a patch. It is altered only for a terminal. */
+export interface Verbatim {
+  readonly verbatim: string;
+  readonly toneOfLine?: (line: string) => Tone | undefined;
+}
+
+/** A command's text output. Commands never write escape sequences, so all of it can be made printable. */
+export type Page = ReadonlyArray<Span | Row | Verbatim>;
+
+export interface Screen {
+  readonly isTerminal: boolean;
+  readonly hasColour: boolean;
+}
+
+export const toned = (tone: Tone, text: string): Span => ({ text, tone });
+
+export const header = (...names: ReadonlyArray<string>): Row => names.map((name) => toned("dim", name));
+
+const patchTones: Readonly<Record<string, Tone>> = { "+": "green", "-": "red", "@": "cyan", d: "bold" };
+
+export const patch = (text: string): Verbatim => ({ verbatim: text, toneOfLine: (line) => patchTones[line.charAt(0)] });
+
+/** An ISO time in the local zone, to the minute. */
+export const localTime = (iso: string): string => {
+  const time = new Date(iso);
+  if (Number.isNaN(time.getTime())) return iso;
+  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
+};
+
+const isRow = (block: Page[number] | undefined): block is Row => Array.isArray(block);
+
+const textOf = (span: Span): string => printable(typeof span === "string" ? span : span.text);
+
+const toneOf = (span: Span): Tone | undefined => (typeof span === "string" ? undefined : span.tone);
+
+const widthOf = (text: string): number =>
+  [...text.replace(/\p{M}/gu, "")].reduce(
+    (width, character) => width + eastAsianWidth(character.codePointAt(0) ?? 0),
+    0,
+  );
+
+export const renderPage = (page: Page, { isTerminal, hasColour }: Screen): string => {
+  const paint = (text: string, tone: Tone | undefined) =>
+    hasColour && tone && text ? styleText(tone, text, { validateStream: false }) : text;
+
+  const renderTable = (rows: ReadonlyArray<Row>): string => {
+    const cells = rows.map((row) => row.map((span) => ({ text: textOf(span).replace(/[\n\t]/g, " "), span })));
+    const widths: Array<number> = [];
+    for (const row of cells) {
+      for (const [column, { text }] of row.slice(0, -1).entries()) {
+        widths[column] = Math.max(widths[column] ?? 0, widthOf(text));
+      }
+    }
+    const pad = (text: string, column: number) => " ".repeat(Math.max(0, (widths[column] ?? 0) - widthOf(text)));
+    const lines = cells.map((row) => row.map(({ text, span }, at) => paint(text, toneOf(span)) + pad(text, at)));
+    return lines.map((line) => `${line.join("  ").trimEnd()}\n`).join("");
+  };
+
+  let output = "";
+  let rows: Array<Row> = [];
+  for (const [index, block] of page.entries()) {
+    if (isRow(block)) {
+      rows.push(block);
+      if (isRow(page[index + 1])) continue;
+      output += renderTable(rows);
+      rows = [];
+    } else if (typeof block === "string" || "text" in block) output += `${paint(textOf(block), toneOf(block))}\n`;
+    else if (!isTerminal) output += block.verbatim;
+    else output += printable(block.verbatim).replace(/.+/g, (line) => paint(line, block.toneOfLine?.(line)));
+  }
+  return output;
+};

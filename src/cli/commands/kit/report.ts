@@ -1,0 +1,64 @@
+import * as Effect from "effect/Effect";
+import { errorLine } from "../../../platform/diagnostics.ts";
+import { jsonLine } from "../../../platform/jsonl.ts";
+import { load } from "../../../platform/lazy.ts";
+import type { NextAction, ZiError } from "../../../protocol/errors.ts";
+import { type Host, Stdio } from "../../../protocol/services/process.ts";
+import type { Reply } from "./command.ts";
+import { type Page, toned } from "./page.ts";
+import type { Format } from "./parameters.ts";
+import { print } from "./terminal.ts";
+
+export interface Audience {
+  readonly format: Format;
+  /** The directory options of this call, as shell words. A suggested command needs them to mean the same. */
+  readonly directoryOptions: string;
+}
+
+type Reporting = Effect.Effect<void, never, Host | Stdio>;
+
+const inContext = (actions: ReadonlyArray<NextAction> | undefined, { directoryOptions }: Audience) => {
+  const start = directoryOptions ? `zi ${directoryOptions} ` : "zi ";
+  return actions?.length
+    ? actions.map(({ command, reason }) => ({ command: command.replace(/^zi /, () => start), reason }))
+    : undefined;
+};
+
+const actionsPage = (actions: ReadonlyArray<NextAction> = []): Page =>
+  actions.flatMap(({ command, reason }) => [toned("dim", reason.replace(/\.?$/, ":")), toned("cyan", `  ${command}`)]);
+
+// JSON and YAML both let these through, and a terminal would act on them.
+const terminalControls = /[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
+const writeDocument = (format: Format, fields: object): Reporting =>
+  Effect.gen(function* () {
+    const stdio = yield* Stdio;
+    const document = { api: 1, ...fields };
+    if (format === "json") {
+      const json = stdio.isTerminal("stdout") ? `${JSON.stringify(document, null, 2)}\n` : jsonLine(document);
+      return yield* stdio.write(json.replace(terminalControls, escaped));
+    }
+    const { stringify } = yield* load(() => import("yaml"));
+    // Quoted, a value such as `off` or a date stays a string for YAML 1.1 readers too.
+    const style = { defaultStringType: "QUOTE_DOUBLE", defaultKeyType: "PLAIN", lineWidth: 0 } as const;
+    const yaml = stringify(document, { ...style, doubleQuotedAsJSON: true, aliasDuplicateObjects: false });
+    yield* stdio.write(yaml.replace(terminalControls, escaped));
+  });
+
+export const reportSuccess = ({ data, message, page = [message], ...reply }: Reply, audience: Audience): Reporting => {
+  const nextActions = inContext(reply.nextActions, audience);
+  return audience.format === "text"
+    ? Effect.zipRight(print(page), print(actionsPage(nextActions), "stderr"))
+    : writeDocument(audience.format, { success: true, code: "ok", message, data, nextActions });
+};
+
+export const reportFailure = (error: ZiError, audience: Audience): Reporting =>
+  Effect.gen(function* () {
+    const { code, category, message } = error;
+    const nextActions = inContext(error.nextActions, audience);
+    (yield* Stdio).writeError(errorLine(error));
+    yield* audience.format === "text"
+      ? print(actionsPage(nextActions), "stderr")
+      : writeDocument(audience.format, { success: false, code, category, message, nextActions });
+  });

@@ -1,0 +1,50 @@
+import * as Effect from "effect/Effect";
+import * as Schema from "effect/Schema";
+import { plural } from "../../platform/text.ts";
+import { modelReference } from "../../protocol/models.ts";
+import { ModelDescriptor } from "../../protocol/schemas/models.ts";
+import { Models } from "../../protocol/services/providers.ts";
+import { modelsLayer } from "../../providers/models.ts";
+import { type Commands, query } from "./kit/command.ts";
+import { header, toned } from "./kit/page.ts";
+import { optionalArgument } from "./kit/parameters.ts";
+import { configuration } from "./kit/services.ts";
+
+const tokens = (count: number): string =>
+  count >= 1e6 ? `${Number((count / 1e6).toFixed(1))}M` : count >= 1e4 ? `${Math.round(count / 1e3)}K` : `${count}`;
+
+export const commands: Commands = [
+  query({
+    name: "models",
+    summary: "List the known models of the providers that are set up, with no network call",
+    takes: { search: optionalArgument("SEARCH", "Only those whose provider/id holds this text") },
+    data: Schema.Struct({ models: Schema.Array(ModelDescriptor) }),
+    run: ({ search = "" }) =>
+      Effect.flatMap(Models, ({ list }) => list).pipe(
+        Effect.map((all) => ({
+          models: all.filter((model) => modelReference(model).toLowerCase().includes(search.toLowerCase())),
+        })),
+        Effect.provide(modelsLayer(undefined)),
+        Effect.provide(configuration),
+      ),
+    show: ({ models }, { search }) =>
+      models.length === 0
+        ? {
+            message: search ? `No provider that is set up has a model like "${search}".` : "No model is set up.",
+            nextActions: [{ command: "zi auth list", reason: "See the providers, and the key that each needs." }],
+          }
+        : {
+            message: `${plural(models.length, "model")}.`,
+            page: [
+              header("MODEL", "CONTEXT", "THINKS", "IMAGES", "$/M IN, OUT"),
+              ...models.map((model) => [
+                toned("cyan", modelReference(model)),
+                tokens(model.contextWindow),
+                model.thinkingLevels.some((level) => level !== "off") ? "yes" : "no",
+                model.input.includes("image") ? "yes" : "no",
+                model.cost ? `${model.cost.input}, ${model.cost.output}` : "unknown",
+              ]),
+            ],
+          },
+  }),
+];

@@ -1,0 +1,135 @@
+import * as Effect from "effect/Effect";
+import * as JSONSchema from "effect/JSONSchema";
+import * as Schema from "effect/Schema";
+import { McpFile } from "../../integrations/mcp/config.ts";
+import { didYouMean } from "../../platform/suggest.ts";
+import { plural } from "../../platform/text.ts";
+import { commandExitCodes, errorCodes } from "../../protocol/error-codes.ts";
+import { AgentEvent, SessionHeader } from "../../protocol/schemas/events.ts";
+import { JsonObject } from "../../protocol/schemas/messages.ts";
+import { ErrorCategory, RunResult } from "../../protocol/schemas/result.ts";
+import { RpcFrame, RpcRequest, rpcMethods } from "../../protocol/schemas/rpc.ts";
+import { SettingsFile } from "../../resources/settings-schema.ts";
+import { Entry } from "../../session/entries.ts";
+import { type Command, type Commands, type Presentation, reference } from "./kit/command.ts";
+import { documentSchema, schemaNameOf } from "./kit/document.ts";
+import { header, toned } from "./kit/page.ts";
+import { restArguments } from "./kit/parameters.ts";
+import { strayWordsError } from "./kit/parse.ts";
+import { allCommands, commandsOf } from "./registry.ts";
+
+interface Published {
+  readonly name: string;
+  readonly description: string;
+  readonly schema: Schema.Schema.Any;
+}
+
+const methods = Object.entries(rpcMethods).map(([name, method]) => [name, Schema.Struct({ ...method })]);
+
+const formats: ReadonlyArray<Published> = [
+  { name: "events", description: "A line of JSON mode", schema: Schema.Union(SessionHeader, AgentEvent, RunResult) },
+  { name: "result", description: "The last line of JSON mode", schema: RunResult },
+  { name: "rpc", description: "A request or a server frame of RPC mode", schema: Schema.Union(RpcRequest, RpcFrame) },
+  {
+    name: "rpc-methods",
+    description: "The params and the result of each RPC method",
+    schema: Schema.Struct(Object.fromEntries(methods)),
+  },
+  { name: "journal", description: "A line of a session's journal", schema: Schema.Union(SessionHeader, Entry) },
+  { name: "settings", description: "settings.json", schema: SettingsFile },
+  { name: "mcp-config", description: "mcp.json", schema: McpFile },
+];
+
+const errorList = { name: "errors", description: "Every error code, with its category and meaning" };
+
+const publishedBy = (command: Command): ReadonlyArray<Published> =>
+  command.kind === "passthrough"
+    ? []
+    : [
+        {
+          name: schemaNameOf(command),
+          description: `The output of zi ${command.name}`,
+          schema: documentSchema(command),
+        },
+      ];
+
+/** Fields get added within a version, so unknown ones must pass. */
+const toJsonSchema = ({ schema }: Published): Readonly<Record<string, unknown>> => {
+  const definitions = {};
+  const root = JSONSchema.fromAST(schema.ast, {
+    definitions,
+    additionalPropertiesStrategy: "allow",
+    topLevelReferenceStrategy: "skip",
+  });
+  const whole = { $schema: "http://json-schema.org/draft-07/schema#", ...root, $defs: definitions };
+  // Effect gives every "any value" the same $id, which validators take for a clash.
+  return JSON.parse(JSON.stringify(whole, (key, value) => (key === "$id" ? undefined : value)));
+};
+
+const { String: Text, Struct, Array: List } = Schema;
+
+const SchemaData = Schema.Union(
+  Struct({ schemas: List(Struct({ name: Text, description: Text })) }),
+  Struct({ name: Text, schema: JsonObject }),
+  Struct({
+    errors: List(
+      Struct({
+        code: Text,
+        category: ErrorCategory,
+        exitCode: Schema.Number,
+        retryable: Schema.Boolean,
+        meaning: Text,
+      }),
+    ),
+  }),
+);
+type SchemaData = typeof SchemaData.Type;
+
+const errors = Object.entries(errorCodes).map(([code, { category, retryable = false, meaning }]) => ({
+  code,
+  category,
+  exitCode: commandExitCodes[category],
+  retryable,
+  meaning,
+}));
+
+const lookUp = (words: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const wanted = words.join(".").replaceAll(" ", ".");
+    if (wanted === errorList.name) return { errors };
+    const near = [...formats, ...(yield* commandsOf(wanted.split(".")[0])).flatMap(publishedBy)];
+    const found = near.find(({ name }) => name === wanted);
+    if (found) return { name: wanted, schema: toJsonSchema(found) };
+    const all = [...formats, errorList, ...(yield* allCommands).flatMap(publishedBy)];
+    if (words.length === 0) return { schemas: all.map(({ name, description }) => ({ name, description })) };
+    const names = all.map(({ name }) => name);
+    const problem = `There is no schema ${wanted}.${didYouMean(wanted, names) || " zi schema lists them."}`;
+    return yield* strayWordsError(problem, words.length > 1 ? ["schema", ...words] : undefined);
+  });
+
+const show = (data: SchemaData): Presentation => {
+  if ("schema" in data) {
+    const verbatim = `${JSON.stringify(data.schema, null, 2)}\n`;
+    return { message: `The JSON Schema ${data.name}.`, page: [{ verbatim }] };
+  }
+  if ("schemas" in data) {
+    const page = data.schemas.map(({ name, description }) => [toned("cyan", name), description]);
+    return { message: `${plural(page.length, "schema")}. Get one with zi schema NAME.`, page };
+  }
+  const rows = data.errors.map(({ code, category, meaning }) => [toned("cyan", code), category, meaning]);
+  return { message: `${plural(rows.length, "error code")}.`, page: [header("CODE", "CATEGORY", "MEANING"), ...rows] };
+};
+
+const choices = [...formats, errorList].map(({ name }) => name);
+
+export const commands: Commands = [
+  reference({
+    name: "schema",
+    summary: "Print a JSON Schema or the error codes; with no name, list them all",
+    examples: ["zi schema events", "zi schema sessions.list", "zi schema errors -o json"],
+    takes: { words: restArguments("NAME", "A format, or a command whose output to describe", choices) },
+    data: SchemaData,
+    run: ({ words }) => lookUp(words),
+    show,
+  }),
+];

@@ -1,0 +1,121 @@
+import * as Effect from "effect/Effect";
+import * as Stream from "effect/Stream";
+import {
+  DeletedSessions,
+  deleteSession,
+  exportSession,
+  pruneSessions,
+  recentSessions,
+  SessionDetails,
+  SessionList,
+  showSession,
+} from "../../operations/sessions.ts";
+import { oneLine, plural } from "../../platform/text.ts";
+import { type Message, textOf, toolCallsOf } from "../../protocol/messages.ts";
+import { type Commands, change, located, passthrough, query } from "./kit/command.ts";
+import { header, localTime, type Page, toned } from "./kit/page.ts";
+import { ageOption, argument, countOption, flag } from "./kit/parameters.ts";
+import { print } from "./kit/terminal.ts";
+
+const id = argument("ID", "A session's id or its start, or a journal file");
+const all = flag("all", "The sessions of every directory");
+const defaultLimit = 20;
+
+const size = (bytes: number): string =>
+  bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${Number((bytes / 1e6).toFixed(1))} MB`;
+
+const messagePage = (message: Message): Page => {
+  const text = textOf(message.content).trim();
+  if (message.role === "user") return ["", toned(message.origin ? "dim" : "bold", `> ${oneLine(text, 500)}`)];
+  if (message.role === "toolResult") return message.isError ? [toned("red", `  ${oneLine(text, 100)}`)] : [];
+  const calls = toolCallsOf(message).map((call) => oneLine(`* ${call.name} ${JSON.stringify(call.arguments)}`, 100));
+  return [...(text ? [text] : []), ...calls.map((call) => toned("dim", call))];
+};
+
+export const commands: Commands = [
+  query({
+    name: "sessions list",
+    summary: "List this directory's sessions, latest first",
+    takes: { all, limit: countOption("limit", `How many; ${defaultLimit} by default`) },
+    data: SessionList,
+    run: ({ all, limit = defaultLimit }) => recentSessions({ all, limit }),
+    show: ({ sessions, hasMore }, { all }) => {
+      if (sessions.length === 0 && !hasMore) return { message: `There are no sessions${all ? "" : " here"}.` };
+      const more = "There are older ones: raise --limit to see them.";
+      return {
+        message: `${plural(sessions.length, "session")}.${hasMore ? ` ${more}` : ""}`,
+        page: [
+          header("ID", "MODIFIED", "SIZE", ...(all ? ["DIRECTORY"] : []), "TITLE"),
+          ...sessions.map((session) => [
+            toned("cyan", session.id),
+            localTime(session.modified),
+            size(session.bytes),
+            ...(all ? [session.cwd] : []),
+            oneLine(session.title, 60),
+          ]),
+          ...(hasMore ? [toned("dim", more)] : []),
+        ],
+      };
+    },
+  }),
+  query({
+    name: "sessions show",
+    summary: "Show a session's totals and its last messages",
+    takes: { id, limit: countOption("limit", `How many messages; ${defaultLimit} by default`) },
+    data: SessionDetails,
+    run: ({ id, limit = defaultLimit }) => showSession(id, limit),
+    show: ({ usage, ...session }) => ({
+      message: `Session ${session.id} has ${plural(session.messageCount, "message")}.`,
+      page: [
+        ["Session", toned("cyan", session.id)],
+        ["Directory", session.cwd],
+        ["Journal", `${session.path} (${size(session.bytes)})`],
+        ["Modified", localTime(session.modified)],
+        ["Model", session.model ?? "none"],
+        ["Messages", `${session.messageCount}`],
+        ["Tokens", `${usage.input + usage.cacheRead + usage.cacheWrite} in, ${usage.output} out`],
+        ["Cost", usage.cost === null ? "unknown" : `$${usage.cost.toFixed(4)}`],
+        ...session.messages.flatMap(messagePage),
+      ],
+    }),
+  }),
+  passthrough({
+    name: "sessions export",
+    summary: "Print a whole session as Markdown",
+    examples: ["zi sessions export 3f2a > session.md"],
+    takes: { id },
+    run: (input, directories) =>
+      located(
+        Stream.runForEach(exportSession(input.id), (verbatim) => print([{ verbatim }])),
+        directories,
+      ).pipe(Effect.as(0)),
+  }),
+  change({
+    name: "sessions delete",
+    summary: "Delete a session and its checkpoints",
+    takes: { id },
+    risk: "high",
+    confirmation: "always",
+    data: DeletedSessions,
+    prepare: (input) => deleteSession(input.id),
+    show: ({ deleted }) => ({ message: `Deleted session ${deleted.join(", ")}.` }),
+  }),
+  change({
+    name: "sessions prune",
+    summary: "Delete this directory's old sessions, and free unused checkpoints",
+    examples: ["zi sessions prune --older-than 90d --all --plan"],
+    takes: {
+      olderThanMs: ageOption("older-than", "Those last used longer ago than this, such as 30d"),
+      keep: countOption("keep", "All but each directory's latest N; with --older-than, both must hold"),
+      all,
+    },
+    risk: "high",
+    confirmation: "always",
+    data: DeletedSessions,
+    prepare: pruneSessions,
+    show: ({ deleted, inUse, journalBytes }) => {
+      const kept = inUse.length > 0 ? ` Kept ${inUse.length} in use.` : "";
+      return { message: `Deleted ${plural(deleted.length, "session")} (${size(journalBytes)}).${kept}` };
+    },
+  }),
+];

@@ -1,0 +1,23 @@
+import { UndoData, undo } from "../../operations/undo.ts";
+import { oneLine } from "../../platform/text.ts";
+import { changeRows, orPrompt, selector } from "./kit/changes.ts";
+import { type Commands, change } from "./kit/command.ts";
+import { toned } from "./kit/page.ts";
+import { flag } from "./kit/parameters.ts";
+
+export const commands: Commands = [
+  change({
+    name: "undo",
+    summary: "Revert what the last prompt changed; repeat it to go further back",
+    examples: ["zi undo --plan", "zi undo src/main.ts --yes", "zi undo --redo"],
+    takes: { ...selector, redo: flag("redo", "Reverse the last undo") },
+    risk: "medium",
+    confirmation: "always",
+    data: UndoData,
+    prepare: (input) => orPrompt("undo", input.paths, undo(input)),
+    show: ({ direction, prompt, changes, notes }) => {
+      const message = `${direction === "undo" ? "Undid" : "Redid"} "${oneLine(prompt, 60)}".`;
+      return { message, page: [message, ...changeRows(changes), ...notes.map((note) => toned("dim", note))] };
+    },
+  }),
+];

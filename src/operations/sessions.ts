@@ -1,0 +1,198 @@
+import { readdirSync, rmSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import * as Effect from "effect/Effect";
+import * as Schema from "effect/Schema";
+import * as Stream from "effect/Stream";
+import { tryFile } from "../platform/files.ts";
+import { load } from "../platform/lazy.ts";
+import { isLocked, tryLock } from "../platform/lock.ts";
+import { isInside, resolveUserPath } from "../platform/paths.ts";
+import { oneLine } from "../platform/text.ts";
+import { ZiError } from "../protocol/errors.ts";
+import { addUsage, type Message, noUsage, type Usage } from "../protocol/messages.ts";
+import type { Operation } from "../protocol/operation.ts";
+import * as Messages from "../protocol/schemas/messages.ts";
+import { Locations } from "../protocol/services/locations.ts";
+import { Host } from "../protocol/services/process.ts";
+import { findSession, listSessions, readTranscript, SessionSummary } from "../session/listing.ts";
+import { messageMarkdown, sessionHeading } from "./sessions/markdown.ts";
+
+export interface SessionList {
+  readonly sessions: ReadonlyArray<SessionSummary>;
+  readonly hasMore: boolean;
+}
+
+export const SessionList: Schema.Schema<SessionList> = Schema.Struct({
+  sessions: Schema.Array(SessionSummary),
+  hasMore: Schema.Boolean,
+});
+
+export interface SessionDetails extends SessionSummary {
+  /** The one that answered last. */
+  readonly model: string | null;
+  readonly messageCount: number;
+  readonly usage: Usage;
+  /** The last few. */
+  readonly messages: ReadonlyArray<Message>;
+}
+
+export const SessionDetails: Schema.Schema<SessionDetails> = Schema.extend(
+  SessionSummary,
+  Schema.Struct({
+    model: Schema.NullOr(Schema.String),
+    messageCount: Schema.Number,
+    usage: Messages.Usage,
+    messages: Schema.Array(Messages.Message),
+  }),
+);
+
+export interface DeletedSessions {
+  readonly deleted: ReadonlyArray<string>;
+  /** Sessions that matched and were kept, because a process has them open or has just used them. */
+  readonly inUse: ReadonlyArray<string>;
+  readonly journalBytes: number;
+}
+
+export const DeletedSessions: Schema.Schema<DeletedSessions> = Schema.Struct({
+  deleted: Schema.Array(Schema.String),
+  inUse: Schema.Array(Schema.String),
+  journalBytes: Schema.Number,
+});
+
+type SessionEffect<A> = Effect.Effect<A, ZiError, Host | Locations>;
+
+/** `reference` is as `--resume` takes it. */
+const locate = (reference: string): SessionEffect<SessionSummary> =>
+  Effect.gen(function* () {
+    if (reference === "") {
+      return yield* new ZiError({ code: "invalid_usage", message: "The session id is empty. See zi sessions list." });
+    }
+    const resolved = /[/.]/.test(reference) ? resolveUserPath(reference, yield* Host) : reference;
+    return yield* findSession(yield* Locations, resolved);
+  });
+
+export const recentSessions = (wanted: { readonly all: boolean; readonly limit: number }): SessionEffect<SessionList> =>
+  Effect.gen(function* () {
+    const found = yield* listSessions(yield* Locations, { all: wanted.all, limit: wanted.limit + 1 });
+    return { sessions: found.slice(0, wanted.limit), hasMore: found.length > wanted.limit };
+  });
+
+/** Streams the journal, and holds only its last `limit` messages. */
+export const showSession = (reference: string, limit: number): SessionEffect<SessionDetails> =>
+  Effect.gen(function* () {
+    const session = yield* locate(reference);
+    const totals = { model: null as string | null, messageCount: 0, usage: noUsage };
+    const messages: Array<Message> = [];
+    yield* Stream.runForEach(readTranscript(session.path), (message) =>
+      Effect.sync(() => {
+        totals.messageCount++;
+        if (messages.push(message) > limit) messages.shift();
+        if (message.role !== "assistant") return;
+        totals.model = `${message.provider}/${message.model}`;
+        totals.usage = addUsage(totals.usage, message.usage);
+      }),
+    );
+    return { ...session, ...totals, messages };
+  });
+
+/** The whole conversation as Markdown, a message at a time. */
+export const exportSession = (reference: string): Stream.Stream<string, ZiError, Host | Locations> =>
+  Stream.flatMap(locate(reference), (session) =>
+    Stream.concat(Stream.make(sessionHeading(session)), Stream.map(readTranscript(session.path), messageMarkdown)),
+  );
+
+/** Also removes the torn tails that were set aside next to the journal. `names` is what its folder holds. */
+const removeJournal = ({ path }: SessionSummary, names: ReadonlyArray<string>): void => {
+  const tail = `${basename(path)}.torn-`;
+  for (const name of names) if (name.startsWith(tail)) rmSync(join(dirname(path), name), { force: true });
+  rmSync(path, { force: true });
+};
+
+/** Deletes each session under its lock, unless it was used after it was chosen. */
+const remove = ({ agentDir, sessionDir }: Locations, sessions: ReadonlyArray<SessionSummary>) =>
+  Effect.gen(function* () {
+    const tornTails = new Map<string, ReadonlyArray<string>>();
+    const removeOne = (session: SessionSummary) =>
+      tryFile(`delete ${session.path}`, () => {
+        if (statSync(session.path).mtime.toISOString() !== session.modified) return false;
+        const folder = dirname(session.path);
+        const names = tornTails.get(folder) ?? readdirSync(folder).filter((name) => name.includes(".torn-"));
+        tornTails.set(folder, names);
+        removeJournal(session, names);
+        return true;
+      });
+    const deleted = yield* Effect.filter(sessions, (session) =>
+      Effect.scoped(Effect.zipRight(tryLock(session.path), removeOne(session))).pipe(
+        Effect.catchIf(
+          ({ code }) => code === "locked",
+          () => Effect.succeed(false),
+        ),
+      ),
+    );
+    // A journal elsewhere may be a copy, whose original still needs the checkpoints.
+    const freed = deleted.filter(({ path }) => isInside(sessionDir, path)).map(({ id }) => id);
+    const { pruneCheckpoints } = yield* load(() => import("../workspace/checkpoints/prune.ts"));
+    yield* pruneCheckpoints(agentDir, freed);
+    const gone = new Set(deleted);
+    return {
+      deleted: deleted.map(({ id }) => id),
+      inUse: sessions.filter((session) => !gone.has(session)).map(({ id }) => id),
+      journalBytes: deleted.reduce((total, { bytes }) => total + bytes, 0),
+    };
+  });
+
+const deletionOf = ({ id, modified, title }: SessionSummary): string =>
+  `Delete session ${id} of ${modified.slice(0, 10)}: ${oneLine(title, 60)}`;
+
+const loss = "A deleted session cannot be resumed, and its prompts cannot be undone. No file in the workspace changes.";
+
+const isOpen = ({ path }: SessionSummary) => tryFile(`check the lock of ${path}`, () => isLocked(path));
+
+export const deleteSession = (reference: string): SessionEffect<Operation<DeletedSessions>> =>
+  Effect.gen(function* () {
+    const session = yield* locate(reference);
+    const message = `Session ${session.id} is in use, so it was not deleted. End the zi that has it and try again.`;
+    const inUse = () => new ZiError({ code: "locked", message });
+    if (yield* isOpen(session)) return yield* inUse();
+    return {
+      plan: { actions: [deletionOf(session)], scope: [session.path], risk: "high", effects: [loss] },
+      needsConfirmation: true,
+      perform: Effect.filterOrFail(remove(yield* Locations, [session]), ({ deleted }) => deleted.length > 0, inUse),
+    };
+  });
+
+export interface PruneRequest {
+  readonly olderThanMs?: number;
+  /** How many of each directory's latest sessions stay. */
+  readonly keep?: number;
+  readonly all?: boolean;
+}
+
+/** Deletes the sessions that meet every given condition. With no condition it deletes none. */
+export const pruneSessions = ({ olderThanMs, keep, all }: PruneRequest): SessionEffect<Operation<DeletedSessions>> =>
+  Effect.gen(function* () {
+    const locations = yield* Locations;
+    const hasCondition = olderThanMs !== undefined || keep !== undefined;
+    const ranks = new Map<string, number>();
+    const matching = (hasCondition ? yield* listSessions(locations, { all }) : []).filter(({ cwd, modified }) => {
+      const rank = ranks.get(cwd) ?? 0;
+      ranks.set(cwd, rank + 1);
+      return rank >= (keep ?? 0) && Date.now() - Date.parse(modified) >= (olderThanMs ?? -Infinity);
+    });
+    const open = new Set(yield* Effect.filter(matching, isOpen));
+    const doomed = matching.filter((session) => !open.has(session));
+    const openIds = [...open].map(({ id }) => id);
+    return {
+      plan: {
+        actions: [...doomed.map(deletionOf), "Free the checkpoint data that no session needs."],
+        scope: doomed.map(({ path }) => path),
+        risk: doomed.length > 0 ? "high" : "low",
+        effects: [
+          hasCondition ? loss : "No session is deleted without --older-than or --keep.",
+          ...openIds.map((id) => `Session ${id} is in use, and stays.`),
+        ],
+      },
+      needsConfirmation: true,
+      perform: Effect.map(remove(locations, doomed), (done) => ({ ...done, inUse: [...openIds, ...done.inUse] })),
+    };
+  });
