@@ -69,7 +69,7 @@ describe.concurrent("RPC mode", () => {
   it("steers before the next request, follows up afterwards and refuses a direct prompt meanwhile", async (test) => {
     const hold = latch();
     const { world, request, finish } = await connect(
-      { script: [{ wait: hold.promise, calls: [call("find", { pattern: "*" })] }, "one", "two"] },
+      { script: [{ wait: hold.opened, calls: [call("find", { pattern: "*" })] }, "one", "two"] },
       test,
     );
     await request("session.prompt", { text: "first" });

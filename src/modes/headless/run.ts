@@ -70,5 +70,4 @@ export const runHeadless = (
 
     yield* Effect.scoped(converse).pipe(Effect.provideService(Approvals, nobodyToAsk), Effect.onExit(finish));
     yield* (result && errorOf(result)) ?? Effect.void;
-    return yield* new ZiError({ code: result.error.code as ErrorCode, message: result.error.message });
   });
