@@ -5,7 +5,6 @@ import { compact } from "../agent/compaction.ts";
 import type { AgentContext } from "../agent/context.ts";
 import { contextTokens } from "../agent/tokens.ts";
 import { startIntegrations } from "../integrations/index.ts";
-import { shellCommand } from "../platform/shell-words.ts";
 import { ZiError } from "../protocol/errors.ts";
 import { type InputBlock, type Notice, textBlock } from "../protocol/messages.ts";
 import { modelReference } from "../protocol/models.ts";
@@ -19,6 +18,7 @@ import { Resources, Trust } from "../protocol/services/resources.ts";
 import { type AgentSession, type Prompt, promptByteLimit } from "../protocol/services/session.ts";
 import { Settings } from "../protocol/services/settings.ts";
 import { Jobs } from "../protocol/services/workspace.ts";
+import { admitAction } from "../resources/trust.ts";
 import type { Conversation } from "./conversation.ts";
 import { type EventChannel, makeEventChannel } from "./event-channel.ts";
 import { sessionLayer } from "./layers.ts";
@@ -28,11 +28,11 @@ import { systemPrompt } from "./system-prompt.ts";
 import { makeToolbox } from "./toolbox.ts";
 import { makeWorker } from "./worker.ts";
 
-const warnOfUndecidedTrust = ({ decision, projectDir, protectedPaths }: Trust) =>
-  decision === "undecided" && protectedPaths.length > 0
+const warnOfUndecidedTrust = (trust: Trust) =>
+  trust.decision === "undecided" && trust.protectedPaths.length > 0
     ? Effect.logWarning(
-        `This project is not trusted, so zi left out ${protectedPaths.join(", ")}. ` +
-          `Admit it with --trust, or for good with: ${shellCommand(["zi", "trust", "allow", projectDir])}`,
+        `This project is not trusted, so zi left out ${trust.protectedPaths.join(", ")}. ` +
+          `Admit it with --trust, or for good with: ${admitAction(trust).command}`,
       )
     : Effect.void;
 
