@@ -57,8 +57,8 @@ export const chatEncoder = (target: Target): Wire["encode"] => {
   const { descriptor, provider } = target;
   const { quirks } = provider;
   const usesMarkers = quirks.cacheMarkers?.test(descriptor.id) ?? false;
-  const isOpenAi = quirks.developerRole && target.facts.traits !== undefined;
-  const systemRole = isOpenAi && descriptor.thinkingLevels.some((level) => level !== "off") ? "developer" : "system";
+  const reasons = descriptor.thinkingLevels.some((level) => level !== "off");
+  const systemRole = reasons && quirks.developerRole ? "developer" : "system";
   const wireId = (id: string) => callId(id, quirks.callId ?? anyCallId);
 
   // A marker needs a part to sit on. Such models always get parts, so that nothing else changes when it moves on.
@@ -147,10 +147,8 @@ export const chatEncoder = (target: Target): Wire["encode"] => {
       if (images.length > 0 && messages[index + 1]?.role !== "toolResult") add(Buffer.concat(images.splice(0)), "user");
     });
     const schema = enforcedSchema(request, target);
-    // A moved `openai` is usually another server, and those know the older name.
-    const limitField = (quirks.developerRole && !isOpenAi ? undefined : quirks.limitField) ?? "max_tokens";
     const tail = members({
-      [limitField]: optionalLimit(request, target, parts),
+      [quirks.limitField ?? "max_tokens"]: optionalLimit(request, target, parts),
       ...thinkingFields(request.thinking, target),
       response_format: schema && { type: "json_schema", json_schema: { name: "output", strict: true, schema } },
     });
