@@ -35,13 +35,19 @@ export const firstScreen = (version: string): Page => [
     ['zi --plan "add a --json flag"', "Propose the edits without making them"],
     ["zi -c", "Continue the last conversation"],
     ["zi auth login anthropic", "Store a key; zi auth lists the providers"],
+    ["zi --demo", "No key yet? Watch a scripted model fix a bug"],
   ]),
   ...section(
     "Commands",
     registry.map(({ word, purpose }) => [word, purpose]),
   ),
+  ...section("Options of a run", [
+    ["--model PROVIDER/ID", "Choose the model"],
+    ["--access LEVEL", "read-only, workspace (the default) or full"],
+    ["--mode json", "Print events and a result for a program"],
+  ]),
   ...section("More", [
-    ["zi help run", "Every option of a run: --model, --access, --mode json, ..."],
+    ["zi help run", "Every option of a run"],
     ["zi help COMMAND", "A command's arguments and options"],
     ["zi help -o json", "All of it, for a program"],
   ]),

@@ -1,0 +1,102 @@
+import { join } from "node:path";
+import { Ajv } from "ajv";
+import { expect, test } from "vitest";
+import { parse as parseYaml } from "yaml";
+import { commandWords } from "../../../src/cli/command-words.ts";
+import type { Capability } from "../../../src/cli/commands/help/manual.ts";
+import { call, createWorld, snapshot } from "../../support/index.ts";
+
+const riskOrder = ["none", "low", "medium", "high"];
+
+/** Published schemas admit future fields. Today's output must need none. */
+const closed = (schema: object) =>
+  JSON.parse(JSON.stringify(schema).replaceAll('"additionalProperties":true', '"additionalProperties":false'));
+
+test("every command does what zi help -o json says of it", { timeout: 180_000 }, async () => {
+  const write = (path: string) => [call("write", { path, content: "text\n" }), "Done."];
+  const world = await createWorld({
+    script: [...write("one"), ...write("two"), ...write("three")],
+    agentFiles: { "settings.json": { denyRead: ["secrets"] } },
+  });
+  const project = join(world.cwd, `it's a "$project"`);
+  world.write(join(project, ".zi/SYSTEM.md"), "Be brief.");
+  const place = ["--cwd", project, `--session-dir=${join(world.root, "their 'sessions'")}`];
+  const stdin = "sk-test-0123456789abcdef\n";
+  const zi = (args: Array<string>) => world.run([...place, ...args], { stdin });
+  const prompt = async (...options: Array<string>) =>
+    (await world.run([...place, "--mode", "json", ...options, "Write"])).result;
+
+  const { sessionId } = await prompt();
+  const [discarded, applied] = [await prompt("--plan"), await prompt("--plan")];
+  await zi(["auth", "login", "openai"]);
+
+  // In the order of the listing. Each command marked `sometimes` gets a case that needs confirmation.
+  const argumentsFor: Record<string, Array<string>> = {
+    "plans show": [discarded.planId],
+    "plans discard": [discarded.planId],
+    apply: [applied.planId],
+    "sessions show": [sessionId],
+    "sessions export": [sessionId],
+    "sessions delete": [sessionId],
+    "sessions prune": ["--keep", "0"],
+    "auth login": ["scripted"],
+    "auth logout": ["openai"],
+    "config get": ["access"],
+    "config set": ["allow", "bash:echo 'a b'"],
+    "config unset": ["denyRead"],
+    "trust allow": [world.cwd],
+    "trust deny": [project],
+    "trust forget": [project],
+    "mcp add": ["db", "--env", 'A="b c"', "--", "server", "-y", "it's"],
+    "mcp remove": ["db"],
+    sandbox: ["--", "echo", "-o"],
+    completions: ["bash"],
+  };
+  await world.run(["auth", "login", "scripted"], { stdin: "an-older-key" });
+
+  const manual = (await zi(["help", "-o", "json"])).json.data;
+  const commands: Array<Capability> = manual.commands;
+  expect([...new Set(commands.map(({ name }) => name.split(" ")[0]))].sort()).toEqual(commandWords);
+
+  for (const command of commands) {
+    const { name } = command;
+    const invoke = (...options: Array<string>) => zi([...name.split(" "), ...options, ...(argumentsFor[name] ?? [])]);
+
+    if (command.formats.length === 0) {
+      const refused = await invoke("-o", "json");
+      expect([refused.code, refused.json.code], name).toEqual([manual.exitCodes.usage, "invalid_usage"]);
+      expect((await (name === "acp" ? world.run(["acp"]) : invoke())).code, name).toBe(0);
+      continue;
+    }
+
+    const { schema } = (await zi(["schema", command.schema ?? "", "-o", "json"])).json.data;
+    const validate = new Ajv({ strictTypes: false }).compile(closed(schema));
+    const checked = (document: unknown) => {
+      expect(validate(document) ? [] : validate.errors, name).toEqual([]);
+      return document as ReturnType<typeof parseYaml>;
+    };
+
+    const before = snapshot(world.root);
+    const misused = await invoke("-o", "yaml", command.plan ? "--bogus" : "--plan");
+    expect([misused.code, checked(parseYaml(misused.stdout)).category], name).toEqual([2, "usage"]);
+
+    if (command.plan) {
+      const planned = await invoke("--plan", "--yes", "-o", "yaml");
+      const { plan } = checked(parseYaml(planned.stdout)).data;
+      expect([planned.code, plan.command], name).toEqual([0, name]);
+      expect(riskOrder.indexOf(plan.risk), name).toBeLessThanOrEqual(riskOrder.indexOf(command.risk));
+      expect(snapshot(world.root), name).toEqual(before);
+    }
+
+    let outcome = await invoke("-o", "json");
+    if (command.confirmation !== "never") {
+      const { code, nextActions } = checked(outcome.json);
+      expect([outcome.code, code], name).toEqual([manual.exitCodes.confirmation, "confirmation_required"]);
+      expect(snapshot(world.root), name).toEqual(before);
+      outcome = await world.shell(nextActions[0].command, { stdin });
+    }
+    expect([outcome.code, checked(outcome.json).success], name).toEqual([0, true]);
+    expect(JSON.stringify(snapshot(world.root)) !== JSON.stringify(before), name).toBe(command.plan);
+    expect(outcome.stdout + outcome.stderr, name).not.toContain(stdin.trim());
+  }
+});
