@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { call, createWorld, httpError, ziPath } from "../support/index.ts";
+import { call, createWorld, httpError, snapshot, ziPath } from "../support/index.ts";
 
 const repository = join(import.meta.dirname, "../..");
 
@@ -79,4 +79,15 @@ describe.concurrent("the documented recipes", () => {
     const { stderr } = await world.shell("node example.mjs", { env: { ZI_DEFAULT_MODEL: "nowhere/x" } });
     expect(stderr).toMatch(/RpcError: zi ended with exit code 1.*model_not_found/);
   });
+});
+
+it("the demo says that it is scripted, takes a test from red to green and leaves nothing behind", async () => {
+  const world = await createWorld({ env: { ZI_DEFAULT_MODEL: undefined, SCRIPTED_API_KEY: undefined } });
+  const before = snapshot(world.root);
+  const { code, stdout } = await world.run(["--demo"]);
+  expect([code, stdout]).toEqual([
+    0,
+    expect.stringMatching(/^Scripted demo.*FAIL median\(9,100,10\).*ok {3}median\(9,100,10\)/s),
+  ]);
+  expect(snapshot(world.root)).toEqual(before);
 });
