@@ -5,6 +5,7 @@ import { kill } from "node:process";
 
 const termGraceMs = 1000;
 const killGraceMs = 500;
+const maxPasses = 8;
 
 /** `target` is a pid, or a group's id negated. False when no such process may be signalled. */
 export const sendSignal = (target: number, signal: NodeJS.Signals | 0): boolean => {
@@ -25,13 +26,20 @@ export const processStatus = (pid: number | string): ReadonlyArray<string> => {
   }
 };
 
-const liveProcesses = () =>
-  readdirSync("/proc").flatMap((name) => {
-    const fields = /^\d/.test(name) ? processStatus(name) : [];
+/** A process may fork and exit between being listed and being read, so the list is read again for newcomers. */
+const liveProcesses = (): ReadonlyArray<Record<"pid" | "parent" | "group" | "session", number>> => {
+  const statuses = new Map<string, ReadonlyArray<string>>();
+  for (let pass = 0; pass < maxPasses; pass++) {
+    const newcomers = readdirSync("/proc").filter((name) => /^\d/.test(name) && !statuses.has(name));
+    for (const name of newcomers) statuses.set(name, processStatus(name));
+    if (newcomers.length === 0) break;
+  }
+  return [...statuses].flatMap(([name, fields]) => {
     // A process whose first thread has ended shows as a zombie while its other threads run.
     if (fields.length === 0 || (fields[0] === "Z" && Number(fields[17]) <= 1)) return [];
     return { pid: Number(name), parent: Number(fields[1]), group: Number(fields[2]), session: Number(fields[3]) };
   });
+};
 
 /** What to signal to reach all that these children started, each with its child. Without `/proc`, their own groups. */
 export const liveTargets = (children: ReadonlySet<number>): ReadonlyMap<number, number> => {
