@@ -6,15 +6,14 @@ import type { AgentOptions } from "../protocol/options.ts";
 import type { Approvals } from "../protocol/services/access.ts";
 import type { Integration } from "../protocol/services/integration.ts";
 import { Journal } from "../protocol/services/journal.ts";
-import { Host } from "../protocol/services/process.ts";
 import { Resources } from "../protocol/services/resources.ts";
 import type { CellServices } from "./code/cells.ts";
 import { codeTool } from "./code/tool.ts";
 import type { ExtensionServices } from "./extensions/host.ts";
 import type { McpServices } from "./mcp/index.ts";
+import { askParent } from "./subagents/ask-parent.ts";
 import type { SubagentServices } from "./subagents/index.ts";
 import type { Parent } from "./subagents/launch.ts";
-import { parentPolicy, policyVariable } from "./subagents/parent-policy.ts";
 
 type Services = CellServices | ExtensionServices | McpServices | SubagentServices | Approvals | Resources;
 
@@ -47,10 +46,7 @@ export const startIntegrations = (
     const [extensions, mcp = {}] = yield* Effect.all([extensionsOf(found, options.extensions), mcpOf(mcpFiles)], {
       concurrency: mcpFiles.length > 0 ? 2 : 1,
     });
-    if (options.subagent) {
-      const asksParent = (yield* Host).env[policyVariable] !== undefined;
-      return [code, { ...extensions, ...(asksParent && { beforeToolCall: yield* parentPolicy }) }, mcp];
-    }
+    if (options.subagent) return [code, { ...extensions, ...(yield* askParent) }, mcp];
 
     const profiles = [...(extensions?.profiles ?? []), ...subagentProfiles];
     const hadSubagents = (yield* Journal).customEntries().some(({ kind }) => kind.startsWith("subagent."));

@@ -12,7 +12,7 @@ import { Host } from "../../protocol/services/process.ts";
 import { Models } from "../../protocol/services/providers.ts";
 import { type SubagentProfile, Trust } from "../../protocol/services/resources.ts";
 import { apiKeyProvider } from "../../providers/models.ts";
-import { policyVariable } from "./parent-policy.ts";
+import { questions } from "./ask-parent.ts";
 
 /** What a subagent inherits. */
 export interface Parent {
@@ -77,11 +77,15 @@ export const launchFor = (parent: Parent, profile: SubagentProfile): Effect.Effe
       "code-only": options.codeOnly,
       tools: options.tools?.join(),
       extension: parent.extensionFiles,
-      "max-turns": maxTurns,
+      // The parent keeps the limits. This one also makes the subagent refuse a model whose price is unknown.
       "max-cost": maxCost,
       "system-prompt": options.systemPrompt,
       "append-system-prompt": [...(options.appendSystemPrompts ?? []), `${role}\n\n${profile.instructions}`],
     });
-    const env = { ...host.env, [policyVariable]: parent.policy && "1" };
+    const env = {
+      ...host.env,
+      [questions.policy.variable]: parent.policy ? "1" : undefined,
+      [questions.budget.variable]: maxTurns === undefined && maxCost === undefined ? undefined : "1",
+    };
     return { command: [...host.selfCommand, ...inherited], cwd, env, apiKey };
   });

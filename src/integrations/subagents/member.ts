@@ -1,9 +1,10 @@
+import * as Deferred from "effect/Deferred";
 import * as Effect from "effect/Effect";
 import type * as Scope from "effect/Scope";
 import { shellCommand } from "../../platform/shell-words.ts";
 import { oneLine } from "../../platform/text.ts";
 import type { AgentEvent } from "../../protocol/events.ts";
-import { addUsage, noUsage, type Usage } from "../../protocol/messages.ts";
+import { addUsage, noUsage, toolCallsOf, type Usage } from "../../protocol/messages.ts";
 import type { RunResult } from "../../protocol/result.ts";
 import type { ApprovalQuestion } from "../../protocol/rpc.ts";
 import { Confirmations } from "../../protocol/services/access.ts";
@@ -13,22 +14,31 @@ import type { SubagentStatus } from "../../protocol/services/integration.ts";
 import type { SubagentProfile } from "../../protocol/services/resources.ts";
 import { Settings } from "../../protocol/services/settings.ts";
 import { onDemand } from "../helper-process.ts";
+import { questions } from "./ask-parent.ts";
 import { startChild } from "./child.ts";
 import { type LaunchServices, launchFor, type Parent } from "./launch.ts";
 import type { Outcome } from "./mailbox.ts";
-import { policyQuestion } from "./parent-policy.ts";
+import type { Turnstile } from "./turnstile.ts";
 
 export type MemberServices = LaunchServices | Children | Confirmations | Settings;
 
-/** One subagent. Its process starts with its first task. */
-export interface Member {
-  readonly progress: () => Pick<SubagentStatus, "activity" | "turns">;
-  /** `ended` says that its process, and so its conversation, is gone. An interrupt ends it too. */
-  readonly work: (task: string) => Effect.Effect<Outcome & { readonly ended: boolean }>;
+export interface Ending extends Outcome {
+  /** The subagent still has its conversation, and can take another task. */
+  readonly alive: boolean;
 }
 
-const outcomeOf = ({ success, text, error }: RunResult): Outcome =>
-  success ? { status: "done", text } : { status: "failed", text: [error?.message, text].filter(Boolean).join("\n") };
+/** One subagent. Its process starts with its first task and ends with the scope. */
+export interface Member {
+  readonly progress: () => Pick<SubagentStatus, "activity" | "turns">;
+  readonly work: (task: string) => Effect.Effect<Ending>;
+}
+
+export const stopped = (why: string): Ending => ({ status: "stopped", text: why, alive: false });
+
+const endingOf = ({ success, text, error }: RunResult): Ending =>
+  success
+    ? { status: "done", text, alive: true }
+    : { status: "failed", text: [error?.message, text].filter(Boolean).join("\n"), alive: true };
 
 const subtract = (total: Usage, part: Usage): Usage =>
   addUsage(total, {
@@ -39,23 +49,26 @@ const subtract = (total: Usage, part: Usage): Usage =>
     cost: part.cost && -part.cost,
   });
 
-/** `onSpent` hears of each answered request, and whether it was the task's last. */
+const freshTally = () => ({ turns: 0, usage: noUsage, answered: false });
+
 export const makeMember = (
   parent: Parent,
   profile: SubagentProfile,
   name: string,
-  onSpent: (isLast: boolean) => void,
+  turnstile: Turnstile,
 ): Effect.Effect<Member, never, MemberServices | Scope.Scope> =>
   Effect.gen(function* () {
     const budget = yield* Budget;
     const confirmations = yield* Confirmations;
     const { subagentWorkTimeoutMs } = yield* Settings;
+    const outOfBudget = yield* Deferred.make<Ending>();
     const progress = { activity: "starting", turns: 0 };
-    let counted = { turns: 0, usage: noUsage };
+    let tally = freshTally();
 
     const spend = (usage: Usage) => {
       budget.spend(usage);
-      counted = { turns: counted.turns + 1, usage: addUsage(counted.usage, usage) };
+      tally.turns++;
+      tally.usage = addUsage(tally.usage, usage);
       progress.turns++;
     };
 
@@ -66,29 +79,37 @@ export const makeMember = (
         progress.activity = oneLine(`${event.toolName} ${subject}`, 80);
       }
       if (event.type !== "message_end" || event.message.role !== "assistant") return;
-      const { usage, stopReason } = event.message;
-      if (stopReason === "aborted" || (stopReason === "error" && usage.output === 0)) return;
-      spend(usage);
-      onSpent(stopReason !== "toolUse");
+      if (event.message.stopReason === "aborted" || event.message.stopReason === "error") return;
+      spend(event.message.usage);
+      tally.answered = toolCallsOf(event.message).length === 0;
+      turnstile.leave(name);
     };
 
-    /** Requests that no message tells of, such as a compaction's, show only in the result. */
+    /** Some requests, such as a compaction's or a refused one, show only in the result. */
     const settleAccounts = ({ turns, usage }: RunResult) => {
-      while (counted.turns < turns) spend(subtract(usage, counted.usage));
-      counted = { turns: 0, usage: noUsage };
+      while (tally.turns < turns) spend(subtract(usage, tally.usage));
+      tally = freshTally();
     };
+
+    // The question may overtake the news of the last reply. It also follows a final answer, which needs no turn.
+    const admitRequest = turnstile.awaitLeave(name).pipe(
+      Effect.flatMap(() => (tally.answered ? Effect.void : turnstile.enter(name))),
+      Effect.catchAll(({ message }) => Effect.zipRight(Deferred.succeed(outOfBudget, stopped(message)), Effect.never)),
+      Effect.as(undefined),
+    );
 
     const decide = ({ approvalId, toolName, args, reason, rule }: ApprovalQuestion) => {
-      const toolCallId = `${name}:${approvalId}`;
-      if (reason === policyQuestion)
-        return parent.policy?.({ id: toolCallId, name: toolName, arguments: args }) ?? Effect.succeed(undefined);
-      const request = { toolCallId, toolName, args, rule, reason: `${reason} (subagent ${name})` };
+      if (reason === questions.budget.reason) return admitRequest;
+      const id = `${name}:${approvalId}`;
+      if (reason === questions.policy.reason && parent.policy)
+        return parent.policy({ id, name: toolName, arguments: args });
+      const request = { toolCallId: id, toolName, args, rule, reason: `${reason} (subagent ${name})` };
       return confirmations.confirm(request, shellCommand(["--allow", rule ?? toolName]));
     };
 
     const start = Effect.flatMap(launchFor(parent, profile), (launch) => startChild(launch, { onEvent, decide }));
     const child = yield* onDemand(start, () => true);
-    const end = (text: string) => Effect.as(child.stop, { status: "failed" as const, text, ended: true });
+    const overdue = stopped(`It took over ${subagentWorkTimeoutMs} ms (subagentWorkTimeoutMs). Its edits so far stay.`);
 
     return {
       progress: () => progress,
@@ -96,16 +117,17 @@ export const makeMember = (
         child.get.pipe(
           Effect.flatMap((run) => run(task)),
           Effect.tap(settleAccounts),
-          Effect.map((result) => ({ ...outcomeOf(result), ended: false })),
-          Effect.timeout(subagentWorkTimeoutMs),
-          Effect.catchAll(({ _tag, message }) =>
-            end(
-              _tag === "TimeoutException"
-                ? `The subagent was ended after ${subagentWorkTimeoutMs} ms (subagentWorkTimeoutMs). Its edits so far stay.`
-                : `The subagent failed: ${message}`,
-            ),
-          ),
-          Effect.onInterrupt(() => child.stop),
+          Effect.match({
+            onSuccess: endingOf,
+            onFailure: ({ message }): Ending => ({
+              status: "failed",
+              text: `The subagent failed: ${message}`,
+              alive: false,
+            }),
+          }),
+          Effect.raceFirst(Deferred.await(outOfBudget)),
+          Effect.raceFirst(Effect.as(Effect.sleep(subagentWorkTimeoutMs), overdue)),
+          Effect.ensuring(Effect.sync(() => turnstile.leave(name))),
         ),
     };
   });

@@ -10,7 +10,8 @@ import type { SubagentStatus } from "../../protocol/services/integration.ts";
 import type { SubagentProfile } from "../../protocol/services/resources.ts";
 import type { Parent } from "./launch.ts";
 import type { Mailbox } from "./mailbox.ts";
-import { type Member, type MemberServices, makeMember } from "./member.ts";
+import { type Ending, type Member, type MemberServices, makeMember, stopped } from "./member.ts";
+import { Turnstile } from "./turnstile.ts";
 
 export const liveLimit = 8;
 
@@ -50,6 +51,7 @@ export const makeTeam = (
     const services = yield* Effect.context<MemberServices>();
     const budget = yield* Budget;
     const runFork = yield* FiberSet.makeRuntime<never, void, never>();
+    const turnstile = new Turnstile(budget);
     const seats = new Map<string, Seat>();
     const working = () => [...seats.values()].filter(({ state }) => state === "working");
 
@@ -73,26 +75,17 @@ export const makeTeam = (
       ).pipe(Effect.uninterruptible);
     yield* Effect.addFinalizer(() => dismiss([...seats.values()], "The session ended."));
 
-    const enforceBudget = (spared: string | undefined) =>
-      Effect.catchAll(budget.check, ({ message }) =>
-        dismiss(
-          working().filter(({ name }) => name !== spared),
-          message,
-        ),
-      );
-
     const start = (seat: Seat, text: string) =>
       Effect.gen(function* () {
         if (text.trim() === "") return yield* refuse("The task is blank. Say what the subagent should do.");
         yield* budget.check;
         const task = yield* mailbox.open(seat.name);
-        const finish = (exit: Exit.Exit<Effect.Effect.Success<ReturnType<Member["work"]>>>) =>
+        const finish = (exit: Exit.Exit<Ending>) =>
           Effect.gen(function* () {
-            const stopped = { status: "stopped", text: seat.dismissal ?? "It was stopped.", ended: true } as const;
-            const outcome = Exit.isSuccess(exit) ? exit.value : stopped;
-            yield* mailbox.post(task, outcome);
-            if (outcome.ended) yield* vacate(seat);
-            seat.state = outcome.status === "done" ? "idle" : "failed";
+            const ending = Exit.getOrElse(exit, () => stopped(seat.dismissal ?? "It was stopped."));
+            yield* mailbox.post(task, ending);
+            if (!ending.alive) yield* vacate(seat);
+            seat.state = ending.status === "done" ? "idle" : "failed";
           });
         seat.state = "working";
         seat.work = runFork(Effect.asVoid(Effect.onExit(seat.member.work(text), finish)));
@@ -119,9 +112,7 @@ export const makeTeam = (
           );
         }
         const scope = yield* Scope.make();
-        // One that has just given its answer makes no more requests, so its result need not be lost.
-        const onSpent = (isLast: boolean) => void runFork(enforceBudget(isLast ? name : undefined));
-        const member = yield* makeMember(parent, profile, name, onSpent).pipe(
+        const member = yield* makeMember(parent, profile, name, turnstile).pipe(
           Scope.extend(scope),
           Effect.provide(services),
         );

@@ -1,5 +1,6 @@
 import { createRequire, register } from "node:module";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { constants, Script } from "node:vm";
 
 /** Cells run as if they were this file, so that `import()` and `require` start from the working directory. */
@@ -44,6 +45,7 @@ export const importFromProject = async (specifier: string, cell: number): Promis
   const { createJiti } = await import("jiti");
   const jiti = createJiti(cellFile, { fsCache: false, moduleCache: false });
   const url = jiti.esmResolve(specifier);
+  if (url.endsWith(".cjs")) return cellRequire(fileURLToPath(url));
   if (!/^file:.*\.m?js$/.test(url) || !isOwnFile(url)) return jiti.import(specifier);
   if (!registered) register(`data:text/javascript,${encodeURIComponent(freshModules)}`);
   registered = true;
