@@ -76,15 +76,20 @@ const planFor = (
   earlier?: Transaction,
 ): OperationPlan => {
   const { direction, sessionId } = transaction;
+  const { interrupted, prompt } = transaction.step;
   const files = outcome.made.filter(concernsFile);
   const shown = files.length > 0 ? files : outcome.made;
-  const isDoubtful = (change: StepChange) => direction === "undo" && !change.byTool;
+  const isDoubtful = (change: StepChange) => direction === "undo" && (!change.byTool || interrupted);
+  const doubt = (change: StepChange) =>
+    change.byTool
+      ? "someone else may have changed it as zi ended"
+      : "not changed by write or edit: a command or someone else did it";
   const actionFor = (change: StepChange) => {
     const { path, status } = describeChange(root, change);
     const verb = concernsFile(change) ? verbs[status] : `${change.after ? "Restore" : "Delete"} the folder`;
-    return `${verb} ${showPath(path)}${isDoubtful(change) ? " (not changed by write or edit: a command or someone else did it)" : ""}`;
+    return `${verb} ${showPath(path)}${isDoubtful(change) ? ` (${doubt(change)})` : ""}`;
   };
-  const subject = `${JSON.stringify(transaction.step.prompt)} in session ${sessionId}`;
+  const subject = `${JSON.stringify(prompt)} in session ${sessionId}`;
   return {
     actions: shown.map(actionFor),
     scope: shown.map(({ path }) => shortPath(root, path).toWellFormed()),
@@ -93,9 +98,7 @@ const planFor = (
       earlier
         ? `${earlier.direction === direction ? "Finishes" : "Rolls back"} the interrupted ${nameOf(earlier)} of ${subject}.`
         : `${direction === "undo" ? "Reverts" : "Brings back"} the changes of ${subject}.`,
-      ...(transaction.step.interrupted
-        ? ["zi ended before that prompt settled, so its changes were read afterwards."]
-        : []),
+      ...(interrupted ? ["zi ended before that prompt settled, so its changes were read afterwards."] : []),
       `\`${direction === "undo" ? "zi undo --redo" : "zi undo"}\` reverses this.`,
       ...notesOn(root, step, outcome),
     ],
@@ -117,7 +120,8 @@ const choose = (
     const message = `Session ${sessionId} is working on a prompt. Wait for it, or interrupt it, and try again.`;
     throw new ZiError({ code: "session_busy", message });
   }
-  return [{ id: randomId(12), sessionId, step: summary, direction, selected, moving }, step];
+  const named = timeline.paths.length > 0;
+  return [{ id: randomId(12), sessionId, step: summary, direction, selected, moving, named }, step];
 };
 
 /**

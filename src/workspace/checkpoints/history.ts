@@ -36,6 +36,9 @@ export const historyFile = (store: Store, sessionId: string): string =>
 /** Whoever changes a history or restores files holds this, one at a time in a workspace. */
 export const historyLock = (store: Store): string => join(store.folder, "history");
 
+/** Exists while an undo, redo or apply is unfinished. */
+export const transactionFile = (store: Store): string => join(store.folder, "transaction.json");
+
 export const readHistory = (store: Store, sessionId: string): History =>
   readRecord<History>(historyFile(store, sessionId)) ?? { root: store.root, steps: [], undos: [], notices: [] };
 

@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as Effect from "effect/Effect";
 import type * as Scope from "effect/Scope";
 import { tryFile } from "../../platform/files.ts";
 import { randomId } from "../../platform/ids.ts";
+import { isLocked } from "../../platform/lock.ts";
 import { ancestors, isInside } from "../../platform/paths.ts";
 import { oneLine } from "../../platform/text.ts";
 import type { ZiError } from "../../protocol/errors.ts";
@@ -14,6 +16,7 @@ import type { Host } from "../../protocol/services/process.ts";
 import type { Settlement } from "../../protocol/services/workspace.ts";
 import { changesSince, saveChanges, type Touch, type Tree, withinTimeLimit } from "./checkpoint.ts";
 import { describeChanges, listPaths, readState, statOf } from "./file-state.ts";
+import { historyLock, transactionFile } from "./history.ts";
 import { listRecords, type OpenRecord, openRecord } from "./open-record.ts";
 import { scan } from "./scan.ts";
 import { coverageOf } from "./snapshot.ts";
@@ -40,6 +43,11 @@ const recoverAbandoned = (store: Store) =>
     }
   }).pipe(Effect.catchAll(warn("An earlier prompt was interrupted, and cannot be undone.")));
 
+const warnIfHalfway = (store: Store) =>
+  existsSync(transactionFile(store)) && !isLocked(historyLock(store))
+    ? Effect.logWarning("An undo or apply in this workspace stopped halfway. `zi undo --plan` shows how things stand.")
+    : Effect.void;
+
 /** zi's own files change all the time, and the credentials must not be copied. The workspace may hold them, or be among them. */
 const ownPaths = ({ agentDir, sessionDir }: Locations, journalPath: string | undefined): ReadonlyArray<string> => [
   agentDir,
@@ -62,7 +70,7 @@ export const startRecording: Effect.Effect<Recording, never, RecordingServices |
     let record: OpenRecord | undefined;
     let trees: ReadonlyArray<Tree> = [];
 
-    if (journal.path !== undefined) yield* recoverAbandoned(store);
+    if (journal.path !== undefined) yield* Effect.zipRight(recoverAbandoned(store), warnIfHalfway(store));
     yield* Effect.gen(function* () {
       if (journal.path !== undefined) record = yield* openRecord(store, id, { sessionId, roots, excluded });
       trees =

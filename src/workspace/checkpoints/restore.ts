@@ -69,8 +69,8 @@ const isFolderPending = ({ before, after }: StepChange, current: FileState | und
   return isFolder(current) && (!after || Boolean(isAsZiLeftIt(before) || isAsZiLeftIt(after)));
 };
 
-/** Compares the changes with the disk. `resuming` allows for the gap while a file and a folder trade places. */
-export const survey = <A extends StepChange>(changes: ReadonlyArray<A>, resuming = false): Survey<A> => {
+/** Compares the changes with the disk. With `allowMissing`, a file that is gone is no conflict. */
+export const survey = <A extends StepChange>(changes: ReadonlyArray<A>, allowMissing = false): Survey<A> => {
   const nearestFolder = makeFolderFinder();
   const pending = new Map<string, A>();
   const conflicts = new Set<string>();
@@ -78,9 +78,8 @@ export const survey = <A extends StepChange>(changes: ReadonlyArray<A>, resuming
     const { path, before, after } = change;
     const current = nearestFolder(dirname(path)) === dirname(path) ? readState(path) : undefined;
     if (sameState(current, after)) continue;
-    const inGap = resuming && !current && isFolder(before) !== isFolder(after);
     const expected = concernsFile(change)
-      ? (sameState(current, before) && !change.late) || inGap
+      ? (sameState(current, before) && !change.late) || (allowMissing && !current)
       : isFolderPending(change, current);
     if (expected) pending.set(path, { ...change, before: current });
     else if (concernsFile(change)) conflicts.add(path);

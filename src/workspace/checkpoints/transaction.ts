@@ -1,11 +1,18 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
 import * as Effect from "effect/Effect";
 import { tryFile } from "../../platform/files.ts";
 import { withLock } from "../../platform/lock.ts";
 import { messageOf, type NextAction, ZiError } from "../../protocol/errors.ts";
-import { concernsFile, listPaths } from "./file-state.ts";
-import { type Direction, historyFile, historyLock, readHistory, type StepSummary, withOutcome } from "./history.ts";
+import { listPaths } from "./file-state.ts";
+import {
+  type Direction,
+  historyFile,
+  historyLock,
+  readHistory,
+  type StepSummary,
+  transactionFile,
+  withOutcome,
+} from "./history.ts";
 import type { Pack } from "./pack.ts";
 import { removeDrafts, restore, reversed, survey } from "./restore.ts";
 import { openSessionPack, readStep, type Step, type StepChange } from "./steps.ts";
@@ -24,6 +31,8 @@ export interface Transaction {
   readonly selected: ReadonlyArray<number>;
   /** The positions of the changes to make, folders among them. */
   readonly moving: ReadonlyArray<number>;
+  /** The user named the paths, which is how to get a file back after moving a later version of it aside. */
+  readonly named?: boolean;
 }
 
 export interface Outcome {
@@ -32,8 +41,6 @@ export interface Outcome {
   /** Files that someone changed after a transaction was interrupted. They stay as they are. */
   readonly skipped: ReadonlyArray<string>;
 }
-
-const transactionFile = (store: Store): string => join(store.folder, "transaction.json");
 
 export const readTransaction = (store: Store): Transaction | undefined => readRecord(transactionFile(store));
 
@@ -72,7 +79,7 @@ export const interruptedError = (transaction: Transaction, cause = ""): ZiError 
 export const changedSinceError = (root: string, paths: ReadonlyArray<string>, planId?: string): ZiError => {
   const [since, advice] =
     planId === undefined
-      ? ["the checkpoint", "Set your version aside, or name only the other paths."]
+      ? ["the checkpoint", "Name only the other paths, or move your version aside and name its path."]
       : [`plan ${planId} was made`, "Make a new plan with `zi --plan`."];
   const message = `${listPaths(root, paths)} changed since ${since}, so nothing was touched. ${advice}`;
   return new ZiError({ code: "file_changed", message });
@@ -85,7 +92,7 @@ export const preview = (store: Store, transaction: Transaction, step: Step, resu
     if (!change) return [];
     return transaction.direction === "undo" ? reversed({ ...change, position }) : { ...change, position, late: false };
   });
-  const { pending, conflicts } = survey(changes, resuming);
+  const { pending, conflicts } = survey(changes, resuming || transaction.named);
   if (conflicts.length > 0 && !resuming) throw changedSinceError(store.root, conflicts);
   return { made: pending, skipped: conflicts };
 };
@@ -114,7 +121,7 @@ const carryOut = (store: Store, transaction: Transaction, pack: Pack): Outcome =
   if (!rollsBack) notices.push({ text: noticeFor(store, transaction, step), receipt: id });
   const nextHistory = `${historyFile(store, sessionId)}.next`;
   const checkAgain = () => {
-    const { conflicts } = survey(outcome.made.filter(concernsFile));
+    const { conflicts } = survey(outcome.made);
     if (conflicts.length > 0) throw changedSinceError(store.root, conflicts);
   };
 
@@ -136,6 +143,7 @@ const carryOut = (store: Store, transaction: Transaction, pack: Pack): Outcome =
     }
     if (earlier) throw interruptedError(earlier, `${messageOf(error)} `);
     forgetTransaction(store);
+    rmSync(nextHistory);
     if (!(error instanceof ZiError) || error.code !== "file_error") throw error;
     throw new ZiError({ code: error.code, message: `${error.message} Nothing was changed. Fix that and try again.` });
   }
