@@ -4,7 +4,7 @@ import { withLock } from "../../platform/lock.ts";
 import { ZiError } from "../../protocol/errors.ts";
 import type { Children } from "../../protocol/services/children.ts";
 import type { Host } from "../../protocol/services/process.ts";
-import { byPath, type FileState, isRestorable, readState, sameState } from "./file-state.ts";
+import { byPath, type FileState, isRestorable, makeStateReader, readState, sameState } from "./file-state.ts";
 import { historyFile, historyLock, readHistory, type StepSummary, withStep } from "./history.ts";
 import type { Pack } from "./pack.ts";
 import { scan } from "./scan.ts";
@@ -66,9 +66,10 @@ export const changesSince = (
         found.set(change.path, { ...change, source: pack, ...(touches.has(change.path) && { byTool: true }) });
       }
     }
+    const stateAt = makeStateReader();
     for (const { path, inTree, before } of touches.values()) {
       if (inTree || found.has(path)) continue;
-      const after = yield* tryFile(`read ${path}`, () => readState(path));
+      const after = yield* tryFile(`read ${path}`, () => stateAt(path));
       if (!sameState(before, after)) found.set(path, { path, before, after, source: checkpoint.pack, byTool: true });
     }
     return [...found.values()].sort(byPath);

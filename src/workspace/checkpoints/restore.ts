@@ -19,8 +19,9 @@ import {
   type FileState,
   isFolder,
   isLink,
+  makeFolderFinder,
+  makeStateReader,
   permissions,
-  readState,
   sameState,
   statOf,
 } from "./file-state.ts";
@@ -47,21 +48,6 @@ export interface Survey<A> {
 
 const ownerAccess = 0o700;
 
-/** The nearest folder at or above a path that is reached without following a link. */
-const makeFolderFinder = (): ((path: string) => string) => {
-  const seen = new Map<string, string>([["/", "/"]]);
-  const nearest = (path: string): string => {
-    let folder = seen.get(path);
-    if (folder === undefined) {
-      const above = nearest(dirname(path));
-      folder = above === dirname(path) && statOf(path)?.isDirectory() ? path : above;
-      seen.set(path, folder);
-    }
-    return folder;
-  };
-  return nearest;
-};
-
 /** Folders never conflict: one that someone else has since made, removed or given another mode is left that way. */
 const isFolderPending = ({ before, after }: StepChange, current: FileState | undefined): boolean => {
   if (!current) return !before;
@@ -71,12 +57,12 @@ const isFolderPending = ({ before, after }: StepChange, current: FileState | und
 
 /** Compares the changes with the disk. With `allowMissing`, a file that is gone is no conflict. */
 export const survey = <A extends StepChange>(changes: ReadonlyArray<A>, allowMissing = false): Survey<A> => {
-  const nearestFolder = makeFolderFinder();
+  const [nearestFolder, stateAt] = [makeFolderFinder(), makeStateReader()];
   const pending = new Map<string, A>();
   const conflicts = new Set<string>();
   for (const change of changes) {
     const { path, before, after } = change;
-    const current = nearestFolder(dirname(path)) === dirname(path) ? readState(path) : undefined;
+    const current = stateAt(path);
     if (sameState(current, after)) continue;
     const expected = concernsFile(change)
       ? (sameState(current, before) && !change.late) || (allowMissing && !current)
@@ -94,7 +80,9 @@ export const survey = <A extends StepChange>(changes: ReadonlyArray<A>, allowMis
     if (isFolder(before) && asFile(after) && !isEmptied(path)) return path;
     const above = ancestors(dirname(path));
     const firstMissing = above[above.indexOf(nearestFolder(dirname(path))) - 1];
-    return after && firstMissing && !pending.has(firstMissing) && statOf(firstMissing) ? firstMissing : undefined;
+    if (!after || firstMissing === undefined) return undefined;
+    const change = pending.get(firstMissing);
+    return (change ? asFile(change.after) : statOf(firstMissing)) ? firstMissing : undefined;
   };
   for (const change of pending.values()) {
     const obstacle = obstacleTo(change);

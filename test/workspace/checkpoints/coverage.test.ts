@@ -84,6 +84,14 @@ describe("what a checkpoint covers", () => {
     expect(readdirSync(project.path("out"))).toEqual(["built"]);
   });
 
+  it("does not follow a link that has replaced a written file's folder", async () => {
+    const project = makeProject("mkdir ../elsewhere; echo mine > ../elsewhere/a");
+    const { changes } = await project.prompt(({ write, bash }) =>
+      write("d/a", "1").then(() => bash("rm -r d; ln -s ../elsewhere d")),
+    );
+    expect(changes).toEqual([{ path: "d", status: "added" }]);
+  });
+
   it("neither deletes a file that stops being ignored nor loses one that starts", async () => {
     const project = makeProject(`echo .env > .gitignore; echo key > .env; ${commitAll}; echo 1 > notes`);
     const before = project.tree();

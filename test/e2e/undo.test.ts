@@ -1,0 +1,160 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { describe, expect, it } from "vitest";
+import { call, createWorld, stall, type World, waitFor } from "../support/index.ts";
+import { bytesIn, treeOf } from "../workspace/checkpoints/project.ts";
+
+const files = { a: "a\n", "m/x": "x\n", z: "z\n" };
+const writes = ["a", "new/n", "z"].map((path) => call("write", { path, content: "changed\n" }));
+const reads = ["a", "z"].map((path) => call("read", { path }));
+const bash = (command: string) => call("bash", { command });
+const json = ["--mode", "json"];
+
+const dieAt = (name: string) => ({
+  env: { DIE_AT: name, NODE_OPTIONS: `--require ${resolve("test/fixtures/checkpoints/die-at-rename.cjs")}` },
+});
+const succeed = async (world: World, ...args: Array<string>) => {
+  const { code, stdout, stderr } = await world.run(args);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
+  return stdout;
+};
+
+describe.concurrent("undo through the binary", () => {
+  it("takes back a hard reset and a clean, and tells the model once", async (test) => {
+    const script = [bash("git reset -q --hard && git clean -qfd"), "Done.", "Seen.", "Again."];
+    const world = await createWorld({ script, files, git: true }, test);
+    world.write("a", "mine\r\n", 0o640);
+    world.write("draft/b", "untracked");
+    const before = treeOf(world.cwd);
+
+    const { result } = await world.run([...json, "Tidy"]);
+    expect(result).toMatchObject({ undoable: true, changes: [{ path: "a" }, { path: "draft/b", status: "deleted" }] });
+    expect(await succeed(world, "diff")).toContain("-mine\r\n+a\n");
+    expect((await world.run(["undo"])).code).toBe(5);
+    expect(await succeed(world, "undo", "-y")).toContain("Not covered: HEAD");
+    expect(treeOf(world.cwd)).toEqual(before);
+
+    await succeed(world, "-c", "-p", "Next", "And next");
+    expect(world.provider.request(3).text.match(/The user undid/g)).toHaveLength(1);
+    await succeed(world, "sessions", "delete", result.sessionId, "-y");
+    expect(bytesIn(join(world.agentDir, "checkpoints"))).toBe(0);
+  });
+
+  it.for(["SIGKILL", "SIGINT"] as const)("works after %s in mid-prompt", async (signal, test) => {
+    const world = await createWorld({ script: [reads, [...writes, bash("rm -r m")], stall()], files, git: true }, test);
+    const before = treeOf(world.cwd);
+    const child = world.spawn([...json, "Work"]);
+    await waitFor(() => world.provider.requests.length === 3);
+    child.signal(signal);
+    await child.exited;
+    await succeed(world, "undo", "-y");
+    expect(treeOf(world.cwd)).toEqual(before);
+  });
+
+  it("lets several processes share one store", async (test) => {
+    const world = await createWorld(
+      {
+        files,
+        git: true,
+        script: ({ lastUserText, lastToolResults }) =>
+          lastToolResults.length > 0 ? "Done." : call("write", { path: lastUserText, content: "1" }),
+      },
+      test,
+    );
+    const names = ["p", "q", "r", "s"];
+    const runs = await Promise.all(names.map((name) => world.run([...json, name])));
+    expect(runs.map(({ result, stderr }) => [result.undoable, stderr])).toEqual(names.map(() => [true, ""]));
+    await Promise.all(
+      runs.map(({ result }, at) => succeed(world, "undo", "-y", "--session", result.sessionId, `${names[at]}`)),
+    );
+    expect(readdirSync(world.cwd).sort()).toEqual([".git", "a", "m", "z"]);
+  });
+
+  it("finishes or rolls back an undo that was killed halfway", async (test) => {
+    const script = [bash("echo 1 > a; rm -r m; echo 1 > m; rm z; mkdir z; echo 1 > z/y"), "Done."];
+    const world = await createWorld({ script, files }, test);
+    const before = treeOf(world.cwd);
+    await succeed(world, "-p", "Work");
+    const after = treeOf(world.cwd);
+
+    expect((await world.run(["undo", "-y"], dieAt("/m/x"))).signal).toBe("SIGKILL");
+    expect([world.read("a"), world.exists("z")]).toEqual(["a\n", false]);
+    await succeed(world, "undo", "--redo", "-y");
+    expect(treeOf(world.cwd)).toEqual(after);
+
+    expect((await world.run(["undo", "-y"], dieAt("/project/z"))).signal).toBe("SIGKILL");
+    await succeed(world, "undo", "-y");
+    expect(treeOf(world.cwd)).toEqual(before);
+
+    expect((await world.run(["undo", "--redo", "-y"], dieAt("/history.json"))).signal).toBe("SIGKILL");
+    await succeed(world, "undo", "--redo", "-y");
+    expect(treeOf(world.cwd)).toEqual(after);
+  });
+});
+
+describe.concurrent("plans through the binary", () => {
+  it("leaves a workspace in the temp directory as it was, and finishes or rolls back a killed apply", async (test) => {
+    const script = [reads, [...writes, bash("echo 1 > a; touch b")], "Because."];
+    const world = await createWorld({ script, files, git: true }, test);
+    const before = treeOf(world.cwd, []);
+    const { result } = await world.run([...json, "--plan", "Work"], { env: { TMPDIR: world.root } });
+    expect(treeOf(world.cwd, [])).toEqual(before);
+    const id = `${result.planId}`;
+    expect(JSON.parse(await succeed(world, "plans", "show", id, "-o", "json")).data).toMatchObject({
+      explanation: "Because.",
+      commands: ["echo 1 > a; touch b"],
+      scope: ["a", "new/n", "z"],
+    });
+
+    expect((await world.run(["apply", id, "-y"], dieAt("/project/z"))).signal).toBe("SIGKILL");
+    expect([world.read("a"), world.read("z")]).toEqual(["changed\n", "z\n"]);
+    await succeed(world, "undo", "-y");
+    expect(treeOf(world.cwd, [])).toEqual(before);
+
+    expect((await world.run(["apply", id, "-y"], dieAt("/new/n"))).signal).toBe("SIGKILL");
+    await succeed(world, "apply", id, "-y");
+    expect(["a", "new/n", "z"].map(world.read)).toEqual(["changed\n", "changed\n", "changed\n"]);
+    await succeed(world, "undo", "-y");
+    expect(treeOf(world.cwd, [])).toEqual(before);
+  });
+
+  it("changes nothing when the disk fills up, and works once there is room", async (test) => {
+    const big = "x".repeat(300_000);
+    const script = [
+      reads,
+      [writes[0], call("write", { path: "big", content: big })],
+      "Planned.",
+      bash("rm big; echo 1 > a"),
+      "Done.",
+    ];
+    const world = await createWorld({ script }, test);
+    const disk = smallDisk(world, test);
+    for (const [name, content] of Object.entries(files)) world.write(name, content);
+    const { result } = await world.run([...json, "--plan", "Work"]);
+
+    for (const command of [`apply ${result.planId} -y`, "undo -y"]) {
+      const before = treeOf(world.cwd);
+      const { code, stderr } = await disk.whileFull(`zi ${command}`);
+      expect([code, stderr]).toEqual([3, expect.stringMatching(/no space left|file too large/)]);
+      expect(treeOf(world.cwd)).toEqual(before);
+      await succeed(world, ...command.split(" "));
+      expect([world.read("a"), world.read("big") === big]).toEqual(["changed\n", true]);
+      if (command !== "undo -y") await succeed(world, "-p", "Remove it");
+    }
+  });
+});
+
+/** Puts the project on a small tmpfs where this user may mount one. Elsewhere a limit on file size stands in. */
+function smallDisk(world: World, test: { onTestFinished: (cleanUp: () => void) => void }) {
+  const mounted = spawnSync("mount", ["-t", "tmpfs", "-o", "size=512k", "tmpfs", world.cwd]).status === 0;
+  // Clean-ups run last first, so this one comes before the world's.
+  if (mounted) test.onTestFinished(() => void execFileSync("umount", ["-l", world.cwd]));
+  return {
+    whileFull: async (script: string) => {
+      if (!mounted) return world.shell(`trap '' XFSZ; ulimit -f 100; ${script}`);
+      writeFileSync(world.path("filler"), Buffer.alloc(400_000));
+      return world.shell(script).finally(() => rmSync(world.path("filler")));
+    },
+  };
+}
