@@ -10,7 +10,7 @@ import { type Model, Models } from "../protocol/services/providers.ts";
 import { Settings } from "../protocol/services/settings.ts";
 import { Credentials, credentialsLayer, isConfigured } from "./credentials.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
-import type { KnownModels } from "./facts.ts";
+import { type KnownModels, mergeFacts } from "./facts.ts";
 import { describeModel, knownFacts, knownIds, listedModels, lookUp, modelNotFound } from "./lookup.ts";
 import { type Choice, choose } from "./reference.ts";
 import { type Provider, Registry } from "./registry.ts";
@@ -44,6 +44,8 @@ const make = (apiKey: ApiKey | undefined) =>
     const registry = yield* Registry;
     const credentials = yield* Credentials;
     const { mask } = yield* makeSecrets(apiKey);
+    // What servers have listed so far, which is all that is known of a local server's models.
+    const listings = new Map<string, KnownModels | undefined>();
     const replays = new Map<string, Model>();
 
     const ownKey = ({ id }: Provider) => (apiKey && apiKeyProvider(apiKey) === id ? apiKey : undefined);
@@ -69,18 +71,25 @@ const make = (apiKey: ApiKey | undefined) =>
           firstEventMs: provider.declared?.firstEventTimeoutMs ?? settings.providerFirstEventTimeoutMs,
           idleMs: provider.declared?.idleTimeoutMs ?? settings.providerIdleTimeoutMs,
         };
-        const list = yield* Effect.cached(listedModels(endpoint));
+        const list = yield* Effect.cached(
+          Effect.tap(listedModels(endpoint), (listed) => void listings.set(provider.id, listed)),
+        );
         const name = wanted ?? (yield* firstModel(endpoint, list));
         const { id, facts } = yield* lookUp(endpoint, name, list, timeouts.firstEventMs);
         return wireModel({ ...endpoint, descriptor: describeModel(provider, id, facts), facts, timeouts, mask });
       });
 
     const describeAll = (provider: Provider) =>
-      Effect.flatMap(knownIds(provider), (ids) =>
-        Effect.forEach(ids, (id) =>
-          Effect.map(knownFacts(provider, id), (facts) => describeModel(provider, id, facts ?? {})),
-        ),
-      );
+      Effect.gen(function* () {
+        // A hosted provider's list is full of models that cannot chat.
+        const listed = provider.defaultModel && !provider.moved ? undefined : listings.get(provider.id);
+        const ids = new Set([...(yield* knownIds(provider)), ...(listed?.keys() ?? [])]);
+        return yield* Effect.forEach(ids, (id) =>
+          Effect.map(knownFacts(provider, id), (facts) =>
+            describeModel(provider, id, mergeFacts(listed?.get(id), facts)),
+          ),
+        );
+      });
 
     return Models.of({
       list: Effect.suspend(() => Effect.map(Effect.forEach(configured(), describeAll), (lists) => lists.flat())),

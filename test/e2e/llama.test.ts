@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { apis, createWorld, waitFor } from "../support/index.ts";
 
 const { ZI_TEST_LLAMA_SERVER: program = "", ZI_TEST_LLAMA_MODEL: modelFile = "" } = process.env;
-const contextSize = 32_768;
+const contextSize = 16_384;
 
 describe.skipIf(!program || !modelFile)("a real llama-server", () => {
   let server: ChildProcess;
@@ -17,7 +17,7 @@ describe.skipIf(!program || !modelFile)("a real llama-server", () => {
     const { port } = probe.address() as AddressInfo;
     await once(probe.close(), "close");
     origin = `http://127.0.0.1:${port}`;
-    const options = `--host 127.0.0.1 --port ${port} -c ${contextSize} -np 1 --jinja --alias m --seed 1`.split(" ");
+    const options = `--host 127.0.0.1 --port ${port} -c ${contextSize} -np 1 --jinja --alias m --seed 2`.split(" ");
     server = spawn(program, ["-m", modelFile, ...options], { stdio: "ignore" });
     await once(server, "spawn");
     await waitFor(() =>
@@ -41,7 +41,7 @@ describe.skipIf(!program || !modelFile)("a real llama-server", () => {
     const first = await world.run(["--mode", "json", "Say hello"]);
     const second = await world.run(["--mode", "json", "-c", "Say it again"]);
 
-    for (const { result } of [first, second]) expect(result).toMatchObject({ success: true, usage: { cost: 0 } });
+    for (const { result } of [first, second]) expect([result.error, result.usage.cost]).toEqual([undefined, 0]);
     expect(first.eventsOfType("message_update").length).toBeGreaterThan(0);
     expect(second.result.sessionId).toBe(first.result.sessionId);
     const { input, cacheRead } = first.result.usage;

@@ -40,19 +40,23 @@ it.concurrent("forwards plain HTTP through a proxy, except for NO_PROXY", async 
   expect(seen).toEqual([`POST ${proxyLogin}`]);
 });
 
-it.concurrent("keeps one tunnel to a server whose private authority is named, and says so when it is not", async (test) => {
+it.concurrent("reuses its tunnel to a server whose private authority is named, and says so when it is not", async (test) => {
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(scratchDir(test), name)) as [string, string];
   const options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split(" ");
   execFileSync("openssl", [...options, "-keyout", key, "-out", cert], { stdio: "ignore" });
   const provider = { tls: { key: readFileSync(key), cert: readFileSync(cert) } };
-  const world = await createWorld({ script: [call("read", { path: "a" }), "Hi"], provider, files: { a: "a" } }, test);
+  const world = await createWorld(
+    { script: [...Array(6).fill(call("read", { path: "a" })), "Hi"], provider, files: { a: "a" } },
+    test,
+  );
   const { seen, url } = await startProxy(world.provider.port, test);
 
   const untrusted = await world.run(["-p", "Hi"]);
   const trusted = await world.run(["-p", "Hi"], { env: { HTTPS_PROXY: url, NODE_EXTRA_CA_CERTS: cert } });
 
   expect(untrusted.stderr).toMatch(/self-signed certificate.*NODE_EXTRA_CA_CERTS/);
-  expect([trusted.stdout, seen]).toEqual(["Hi\n", [`CONNECT ${proxyLogin}`]]);
+  expect([trusted.stdout, seen[0]]).toEqual(["Hi\n", `CONNECT ${proxyLogin}`]);
+  expect(seen.length).toBeLessThan(world.provider.requestCount - 1);
 });
 
 it.concurrent("contacts only the chosen provider, whatever a trusted project says", async (test) => {

@@ -69,6 +69,13 @@ describe("a server's own list", () => {
     expect((await talkTo(await resolve("b/anything")).ask()).model).toBe("anything");
   });
 
+  it("is offered for picking once one of its models has been chosen", async () => {
+    const { baseUrl } = await server({ models: ["one", "two"] });
+    const { run, models } = setUp({ providers: { vllm: { baseUrl } } });
+    const listed = await run(Effect.flatMap(models, ({ resolve, list }) => Effect.zipRight(resolve(undefined), list)));
+    expect(listed.map(modelReference)).toEqual(["vllm/one", "vllm/two"]);
+  });
+
   it("is not asked for a model that models.json describes, and an id that two have is refused", async () => {
     const { provider, baseUrl } = await server();
     const entry = { baseUrl, models: [{ id: "m", contextWindow: 5000 }] };

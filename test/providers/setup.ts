@@ -59,6 +59,7 @@ export function setUp({ providers, files, env = {}, settings, apiKey }: Setup = 
     warnings,
     run,
     fail,
+    models,
     list: () => run(Effect.flatMap(models, ({ list }) => list)),
     resolve: (reference?: string) => run(resolving(reference)),
     refuse: (reference?: string) => fail(resolving(reference)),

@@ -1,4 +1,5 @@
 import * as http from "node:http";
+import type { RequestOptions } from "node:https";
 import { urlToHttpOptions } from "node:url";
 import { getProxyForUrl } from "proxy-from-env";
 
@@ -38,13 +39,21 @@ const direct = async (url: URL): Promise<Route> => {
   return { request, options: { ...urlToHttpOptions(url), agent: pooled(url.protocol, () => new Agent(pooling)) } };
 };
 
+const tunnelled = async (url: URL, proxy: URL): Promise<Route> => {
+  const { request, options } = await direct(url);
+  const [{ HttpsProxyAgent }, tls] = await Promise.all([import("https-proxy-agent"), import("node:tls")]);
+  const tunnel: RequestOptions = {
+    agent: pooled(proxy.href, () => new HttpsProxyAgent(proxy, pooling)),
+    // Left to itself, the agent has the certificate of a server that goes by its IP address checked against "localhost".
+    checkServerIdentity: (_name, certificate) => tls.checkServerIdentity(options.hostname ?? "", certificate),
+  };
+  return { request, options: { ...options, ...tunnel } };
+};
+
 export const routeTo = async (url: URL): Promise<Route> => {
   const proxy = proxyFor(url);
   if (!proxy) return direct(url);
-  if (url.protocol === "https:") {
-    const [{ request, options }, { HttpsProxyAgent }] = await Promise.all([direct(url), import("https-proxy-agent")]);
-    return { request, options: { ...options, agent: pooled(proxy.href, () => new HttpsProxyAgent(proxy, pooling)) } };
-  }
+  if (url.protocol === "https:") return tunnelled(url, proxy);
   // Proxies commonly tunnel to port 443 alone, so plain HTTP is forwarded instead.
   const { request, options } = await direct(proxy);
   return {

@@ -96,7 +96,7 @@ export class Reply {
     const usage = { ...this.tokens, cost: this.charged ?? costOf(this.tokens, target) };
     if (this.refusal !== undefined) {
       const content = blocks.filter((block) => block.type !== "toolCall");
-      const errorMessage = `${provider}/${model} refused to answer${this.refusal ? `: ${this.refusal}` : "."}`;
+      const errorMessage = `${provider}/${model} refused to answer${this.refusal ? `: ${target.mask(this.refusal)}` : "."}`;
       return { role: "assistant", content, provider, model, usage, stopReason: "error", errorMessage };
     }
     const stopReason = this.reason === "length" ? "length" : calls.length > 0 ? "toolUse" : "stop";
