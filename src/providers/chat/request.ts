@@ -10,13 +10,14 @@ import {
 import type { ModelRequest } from "../../protocol/services/providers.ts";
 import {
   callId,
+  closeBody,
   dataUrl,
   isBlank,
   isOwn,
   items,
   json,
-  members,
   memoize,
+  openBody,
   optionalLimit,
   toolSchema,
   visibleContent,
@@ -30,8 +31,6 @@ const anyCallId = /^[!-~]{1,40}$/;
 const foreignSignature = { google: { thought_signature: "skip_thought_signature_validator" } };
 const cacheMarker = { cache_control: { type: "ephemeral" } };
 const bridge = items([{ role: "assistant", content: "I have the tool results." }]);
-const endOfMessages = Buffer.from("]");
-const endOfBody = Buffer.from("}");
 
 const toPart = (block: InputBlock): Chat.ChatCompletionContentPart =>
   block.type === "text"
@@ -125,7 +124,7 @@ export const chatEncoder = (target: Target): Wire["encode"] => {
       tools: functions.length > 0 ? functions : undefined,
       ...quirks.extraFields,
     };
-    return Buffer.from(`${json(fields).slice(0, -1)},"messages":[`);
+    return openBody(fields, "messages");
   });
 
   return (request) => {
@@ -147,12 +146,10 @@ export const chatEncoder = (target: Target): Wire["encode"] => {
       if (images.length > 0 && messages[index + 1]?.role !== "toolResult") add(Buffer.concat(images.splice(0)), "user");
     });
     const schema = enforcedSchema(request, target);
-    const tail = members({
+    return closeBody(parts, {
       [quirks.limitField ?? "max_tokens"]: optionalLimit(request, target, parts),
       ...thinkingFields(request.thinking, target),
       response_format: schema && { type: "json_schema", json_schema: { name: "output", strict: true, schema } },
     });
-    parts.push(endOfMessages, tail, endOfBody);
-    return Buffer.concat(parts);
   };
 };

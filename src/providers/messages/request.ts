@@ -4,12 +4,13 @@ import type { ThinkingLevel } from "../../protocol/models.ts";
 import type { ModelRequest } from "../../protocol/services/providers.ts";
 import {
   callId,
+  closeBody,
   isBlank,
   isOwn,
   items,
   json,
-  members,
   memoize,
+  openBody,
   outputLimit,
   toolSchema,
   visibleContent,
@@ -23,8 +24,6 @@ const openUser = Buffer.from(',{"role":"user","content":[');
 const openAssistant = Buffer.from(',{"role":"assistant","content":[');
 const closeMessage = Buffer.from("]}");
 const comma = Buffer.from(",");
-const endOfMessages = Buffer.from("]");
-const endOfBody = Buffer.from("}");
 
 const smallestBudget = 1024;
 const budgets = { minimal: smallestBudget, low: 2048, medium: 8192, high: 16_384, xhigh: 32_768, max: 65_536 };
@@ -89,8 +88,8 @@ export const messagesEncoder = (target: Target): Wire["encode"] => {
         eager_input_streaming: eager,
       }),
     );
-    const fields = { model: descriptor.id, stream: true, tools: tools.length > 0 ? described : undefined };
-    return Buffer.from(json(fields).slice(0, -1));
+    const fields = { model: descriptor.id, tools: tools.length > 0 ? described : undefined };
+    return Buffer.from(`${json(fields).slice(0, -1)},`);
   });
 
   return (request) => {
@@ -98,7 +97,7 @@ export const messagesEncoder = (target: Target): Wire["encode"] => {
     const system = isBlank(request.system)
       ? undefined
       : [{ type: "text", text: request.system, cache_control: cacheControl }];
-    const parts = [head(request.tools), members({ system }), Buffer.from(',"messages":[')];
+    const parts = [head(request.tools), openBody({ stream: true, system }, "messages").subarray(1)];
     const start = parts.length;
     // A marker looks back only some 20 blocks, so the place where the last request ended gets one too.
     const previousEnd = messages.findLastIndex(({ role }) => role === "assistant") - 1;
@@ -120,12 +119,10 @@ export const messagesEncoder = (target: Target): Wire["encode"] => {
     const { thinking, effort } = thinkingFields(request.thinking, limit, target);
     const schema = enforcedSchema(request, target);
     const format = schema && { type: "json_schema", schema };
-    const tail = members({
+    return closeBody(parts, {
       max_tokens: limit,
       thinking,
       output_config: effort || format ? { effort, format } : undefined,
     });
-    parts.push(endOfMessages, tail, endOfBody);
-    return Buffer.concat(parts);
   };
 };

@@ -3,13 +3,14 @@ import { type AssistantMessage, type InputBlock, type Message, textOf } from "..
 import type { ModelRequest } from "../../protocol/services/providers.ts";
 import {
   callId,
+  closeBody,
   dataUrl,
   isBlank,
   isOwn,
   items,
   json,
-  members,
   memoize,
+  openBody,
   optionalLimit,
   toolSchema,
   visibleContent,
@@ -17,8 +18,6 @@ import {
 import { enforcedSchema } from "../wire/structured-output.ts";
 import type { Target, Wire } from "../wire/wire.ts";
 
-const endOfInput = Buffer.from("]");
-const endOfBody = Buffer.from("}");
 const smallestLimit = 16;
 
 const wireId = (id: string): string => callId(id, /^[\w-]{1,64}$/);
@@ -76,7 +75,7 @@ export const responsesEncoder = (target: Target): Wire["encode"] => {
       store: false,
       tools: tools.length > 0 ? functions : undefined,
     };
-    return Buffer.from(`${json(fields).slice(0, -1)},"input":[`);
+    return openBody(fields, "input");
   });
 
   return (request) => {
@@ -85,7 +84,7 @@ export const responsesEncoder = (target: Target): Wire["encode"] => {
     const parts = [head(request.tools), system, ...request.messages.map(encoded)];
     const limit = optionalLimit(request, target, parts);
     const schema = enforcedSchema(request, target);
-    const tail = members({
+    return closeBody(parts, {
       prompt_cache_key: request.sessionId.slice(0, 64),
       max_output_tokens: limit && Math.max(limit, smallestLimit),
       ...(reasons && {
@@ -94,7 +93,5 @@ export const responsesEncoder = (target: Target): Wire["encode"] => {
       }),
       text: schema && { format: { type: "json_schema", name: "output", strict: true, schema } },
     } satisfies Api.ResponseCreateParams);
-    parts.push(endOfInput, tail, endOfBody);
-    return Buffer.concat(parts);
   };
 };

@@ -17,10 +17,14 @@ export const json = (value: unknown): string => {
 export const items = (values: ReadonlyArray<unknown>): Buffer =>
   Buffer.from(values.map((value) => `,${json(value)}`).join(""));
 
-/** Members that continue a JSON object, each with its comma in front. */
-export const members = (fields: object): Buffer => {
-  const inner = json(fields).slice(1, -1);
-  return Buffer.from(inner && `,${inner}`);
+/** The start of a request: its lasting fields, and the opening of the array that holds the history. */
+export const openBody = (fields: object, history: string): Buffer =>
+  Buffer.from(`${json(fields).slice(0, -1)},"${history}":[`);
+
+/** The whole request. Fields that change from step to step come last, which keeps each request a prefix of the next. */
+export const closeBody = (parts: ReadonlyArray<Buffer>, fields: object): Buffer => {
+  const rest = json(fields).slice(1);
+  return Buffer.concat([...parts, Buffer.from(rest === "}" ? "]}" : `],${rest}`)]);
 };
 
 export const memoize = <Key extends object, Value>(compute: (key: Key) => Value): ((key: Key) => Value) => {
