@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { parse } from "node:path";
 import { type BuildOptions, build, type OutputOptions, type RolldownOutput } from "rolldown";
 import { leanSdks } from "./lean-sdks.ts";
@@ -11,9 +11,7 @@ const bundle = async (input: BuildOptions["input"], output: OutputOptions, defin
   const result = await build({
     input,
     platform: "node",
-    external: (id) =>
-      id === "jiti" ||
-      (/(interactive|commands)\/index.ts$/.test(id) && !existsSync(`src/cli/${id}`) && !existsSync(id)),
+    external: ["jiti"],
     plugins: [leanSdks],
     // ES module builds shake better, and some UMD builds cannot be bundled at all.
     resolve: { mainFields: ["module", "main"] },
@@ -53,9 +51,7 @@ for (const file of readdirSync("src/entry/programs").filter((name) => name.endsW
   });
 }
 
-if (existsSync("src/client/index.ts")) {
-  await bundle("src/client/index.ts", { entryFileNames: "client.js", format: "esm" });
-  execFileSync("node_modules/.bin/tsc", ["-p", "tsconfig.types.json"], { stdio: "inherit" });
-}
+await bundle("src/client/index.ts", { entryFileNames: "client.js", format: "esm" });
+execFileSync("node_modules/.bin/tsc", ["-p", "tsconfig.types.json"], { stdio: "inherit" });
 
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", thirdPartyNotices(bundledFiles));

@@ -1,22 +1,14 @@
-import { Ajv2020 } from "ajv/dist/2020.js";
+import { Ajv2020, type ValidateFunction } from "ajv/dist/2020.js";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { call, createWorld, latch, stall, waitFor } from "../support/index.ts";
 
-let validators: Promise<(name: string, value: unknown) => void> | undefined;
+let validator: Promise<ValidateFunction> | undefined;
 
-/** Checks values against what `zi schema` publishes. */
+/** Checks a frame against what `zi schema` publishes. */
 const published = (world) => {
-  validators ??= world.run(["schema", "-o", "json"]).then(({ json }) => {
-    const ajv = new Ajv2020({ strict: false, validateSchema: false });
-    const compiled = new Map();
-    return (name, value) => {
-      if (!compiled.has(name)) compiled.set(name, ajv.compile(json.data.schemas[name]));
-      const validate = compiled.get(name);
-      expect(validate(value) || validate.errors).toBe(true);
-    };
-  });
-  return validators;
+  validator ??= world.run(["schema", "rpc"]).then(({ json }) => new Ajv2020({ strict: false }).compile(json));
+  return validator;
 };
 
 const connect = async (options, test, args: string[] = []) => {
@@ -37,8 +29,8 @@ const connect = async (options, test, args: string[] = []) => {
   const finish = async () => {
     child.closeStdin();
     const outcome = await child.exited;
-    const check = await published(world);
-    for (const each of outcome.events) check("rpc-frame", each);
+    const validate = await published(world);
+    expect(outcome.events.filter((each) => !validate(each))).toEqual([]);
     expect(outcome.events.map(({ sequence }) => sequence)).toEqual(outcome.events.map((_, index) => index + 1));
     return outcome;
   };
