@@ -51,7 +51,7 @@ for (const file of readdirSync("src/entry/programs").filter((name) => name.endsW
   });
 }
 
-await bundle("src/client/index.ts", { entryFileNames: "client.js", format: "esm" });
+await bundle("src/client/index.ts", { entryFileNames: "client.js", format: "esm", minify: false });
 execFileSync("node_modules/.bin/tsc", ["-p", "tsconfig.types.json"], { stdio: "inherit" });
 
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", thirdPartyNotices(bundledFiles));

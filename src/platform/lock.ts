@@ -1,27 +1,25 @@
-import { readFileSync, readlinkSync, rmSync, symlinkSync, unlinkSync } from "node:fs";
+import { readlinkSync, rmSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { kill, pid } from "node:process";
 import * as Effect from "effect/Effect";
 import * as Schedule from "effect/Schedule";
 import * as Scope from "effect/Scope";
 import { ZiError } from "../protocol/errors.ts";
+import { processStatus } from "./children/sessions.ts";
 import { errnoOf, makePrivateDirSync, tryFile } from "./files.ts";
 
 // A lock is a symbolic link whose target names the owner, because making one is atomic and carries its content.
 
 /** Names a live process. On Linux its start time tells it from a later one with the same id. */
 const identify = (processId: number): string | undefined => {
+  const [state, ...fields] = processStatus(processId);
+  if (state) return state === "Z" ? undefined : `${processId}-${fields[18]}`;
   try {
-    const fields = readFileSync(`/proc/${processId}/stat`, "latin1").split(") ").at(-1)?.split(" ") ?? [];
-    return fields[0] === "Z" ? undefined : `${processId}-${fields[19]}`;
-  } catch {
-    try {
-      kill(processId, 0);
-    } catch (error) {
-      if (errnoOf(error) !== "EPERM") return undefined;
-    }
-    return `${processId}`;
+    kill(processId, 0);
+  } catch (error) {
+    if (errnoOf(error) !== "EPERM") return undefined;
   }
+  return `${processId}`;
 };
 
 const ownerOf = (lock: string): string | undefined => {

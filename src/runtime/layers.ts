@@ -12,6 +12,7 @@ import type { Host } from "../protocol/services/process.ts";
 import type { Models, Secrets } from "../protocol/services/providers.ts";
 import type { Resources, Trust } from "../protocol/services/resources.ts";
 import type { Settings } from "../protocol/services/settings.ts";
+import type { Shell } from "../protocol/services/shell.ts";
 import { Checkpoints, type Jobs, type Sandbox } from "../protocol/services/workspace.ts";
 import { modelsLayer } from "../providers/models.ts";
 import { secretsLayer } from "../providers/secrets.ts";
@@ -22,7 +23,7 @@ import { accessLayer } from "../tools/access.ts";
 import { confirmationsLayer, type Ledger } from "../tools/confirmations.ts";
 import { checkpointsLayer } from "../workspace/checkpoints/layer.ts";
 import { sandboxLayer } from "../workspace/sandbox/layer.ts";
-import { type Shell, shellLayer } from "../workspace/shell/layer.ts";
+import { shellLayer } from "../workspace/shell/layer.ts";
 import type { Conversation } from "./conversation.ts";
 
 type ProjectServices = Locations | Journal | Trust | Settings | Resources | Secrets | Models | Access;

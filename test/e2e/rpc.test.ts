@@ -1,4 +1,4 @@
-import { Ajv2020, type ValidateFunction } from "ajv/dist/2020.js";
+import { Ajv, type ValidateFunction } from "ajv";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { call, createWorld, latch, stall, waitFor } from "../support/index.ts";
@@ -7,7 +7,7 @@ let validator: Promise<ValidateFunction> | undefined;
 
 /** Checks a frame against what `zi schema` publishes. */
 const published = (world) => {
-  validator ??= world.run(["schema", "rpc"]).then(({ json }) => new Ajv2020({ strict: false }).compile(json));
+  validator ??= world.run(["schema", "rpc"]).then(({ json }) => new Ajv({ strict: false }).compile(json));
   return validator;
 };
 

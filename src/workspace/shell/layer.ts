@@ -12,8 +12,6 @@ import { Shell } from "../../protocol/services/shell.ts";
 import { Jobs, Sandbox } from "../../protocol/services/workspace.ts";
 import type { RunningJob } from "./background.ts";
 
-export type { Shell };
-
 export const shellLayer: Layer.Layer<Shell | Jobs, never, Host | Locations | Secrets | Sandbox | Supervisor> =
   Layer.scopedContext(
     Effect.gen(function* () {
