@@ -1,6 +1,6 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { open } from "node:fs/promises";
+import { closeSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
 import { basename, dirname } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import * as Effect from "effect/Effect";
 import * as Either from "effect/Either";
 import { imageLimit, imageType, toImageBlock } from "../../platform/images.ts";
@@ -89,22 +89,24 @@ const readWhole = (bytes: Buffer, range: Range, call: FileCall): ToolOutput => {
 };
 
 const readStreamed = async (size: number, range: Range, call: FileCall, signal: AbortSignal): Promise<ToolOutput> => {
-  const file = await open(call.path);
+  const file = openSync(call.path, "r");
   try {
     const buffer = Buffer.allocUnsafe(32 * 1024);
-    const nextChunk = async () => buffer.subarray(0, (await file.read(buffer, 0, buffer.length)).bytesRead);
-    let chunk = await nextChunk();
+    const nextChunk = () => buffer.subarray(0, readSync(file, buffer));
+    let chunk = nextChunk();
     if (imageType(chunk)) throw new Error(`the image is over ${imageLimit.bytes} bytes; scale it down`);
     if (looksBinary(decodeText(chunk))) return showBinary(size, call);
     const decoder = new TextDecoder(encodingOf(chunk).label);
     const window = new LineWindow(boundsFor(range, call));
-    for (; chunk.length > 0 && !window.hasMore && !signal.aborted; chunk = await nextChunk()) {
+    for (; chunk.length > 0 && !window.hasMore && !signal.aborted; chunk = nextChunk()) {
       window.push(decoder.decode(chunk, { stream: true }));
+      // Lets signals and other calls in, for far less than an asynchronous read costs.
+      await setImmediate();
     }
     window.push(decoder.decode());
     return showText(window, range, call);
   } finally {
-    await file.close();
+    closeSync(file);
   }
 };
 
