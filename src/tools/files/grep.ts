@@ -17,6 +17,8 @@ const shownLength = 400;
 const lineByteLimit = 16 * 1024 * 1024;
 
 const format = ["--line-number", "--column", "--with-filename", "--no-heading", `--max-columns=${lineByteLimit}`];
+// In parallel, ripgrep holds all of a file's matches in memory: gigabytes for a large log. Sorted, it streams them.
+const method = ["--sort=path", "--no-mmap", "--crlf", "--engine=auto"];
 const binaryNotice = /: (?:WARNING: stopped searching binary file|binary file matches)/;
 
 /** A file type narrows the search to a glob's extension, and still leaves ignored files out. */
@@ -45,7 +47,7 @@ export const run: FileTool<{ readonly pattern: string; readonly glob?: string }>
     let nameStart = "";
     let binaryMatched = false;
     const readAll = yield* ripgrep(call, {
-      arguments: [...format, "--crlf", "--no-mmap", "--engine=auto", ...typeFilter(glob), "--regexp", pattern],
+      arguments: [...format, ...method, ...typeFilter(glob), "--regexp", pattern],
       glob,
       consume: (chunk, admit) => {
         for (const record of splitter.push(chunk)) {
@@ -62,7 +64,6 @@ export const run: FileTool<{ readonly pattern: string; readonly glob?: string }>
         return true;
       },
     });
-    matches.sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1));
     const advice = "Narrow the pattern, path or glob";
     if (call.fromCell) {
       if (matches.length <= limit) return { content: [], value: matches };

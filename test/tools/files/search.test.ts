@@ -59,8 +59,8 @@ test("a match in a one-line bundle is shown in a window that splits no key or ch
   expect(text).not.toMatch(/QZ|sk-|\ufffd|\p{Surrogate}/u);
 });
 
-test("too many matches are cut with a note for the model, and are an error for a cell", async () => {
-  const bench = await workbench({ a: "needle\n".repeat(30_000) });
+test("too many matches are cut in path order with a note for the model, and are an error for a cell", async () => {
+  const bench = await workbench({ a: "needle\n".repeat(30_000), b: "needle\n".repeat(400) });
   expect((await bench.call("grep", { pattern: "needle" })).text).toMatch(/a:300:needle\n\n\[Only 300 matches/);
   expect((await bench.call("grep", { pattern: "needle" }, true)).isError).toBe(true);
 });
