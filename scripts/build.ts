@@ -35,6 +35,8 @@ rmSync("dist", { recursive: true, force: true });
 const main = await bundle("src/entry/main.ts", {
   entryFileNames: "chunks/[name]-[hash].cjs",
   chunkFileNames: "chunks/[name]-[hash].cjs",
+  // What every run needs is one file: left to itself, the bundler cuts it into sixty.
+  codeSplitting: { groups: [{ name: "core", test: /src\/(entry\/main|modes\/(text|json))\.ts$/ }] },
 });
 await bundle(
   "src/entry/launcher.ts",

@@ -52,7 +52,7 @@ const saveCache = (): void => {
   for (const character of [...chunks.keys()].sort().join())
     combination = (combination * 31 + character.charCodeAt(0)) | 0;
   const marker = join(cacheDir, `warmed${combination}`);
-  if (existsSync(marker)) return;
+  if (existsSync(marker) && [...chunks.values()].every(({ script }) => script.cachedDataRejected === false)) return;
   mkdirSync(cacheDir, { recursive: true, mode: 0o700 });
   for (const [name, { script }] of chunks) {
     const draft = join(cacheDir, `${name}.${process.pid}`);
