@@ -1,0 +1,37 @@
+import { fileURLToPath } from "node:url";
+import manifest from "../../package.json" with { type: "json" };
+import { type Api, call } from "../../test/support/provider/script.ts";
+import { argsIf, type Command, type Contender, contextWindow } from "./contender.ts";
+
+const program = fileURLToPath(new URL("../../dist/zi.cjs", import.meta.url));
+
+/** The built program with default settings: sandbox, checkpoints and journal are on. */
+export function zi(api: Api, nodeOptions: Command = []): Contender {
+  const command = [process.execPath, ...nodeOptions, program];
+  return {
+    name: "zi",
+    role: "subject",
+    version: `${manifest.version} on Node ${process.versions.node}`,
+    api,
+    configure(url, key) {
+      const baseUrl = api === "anthropic-messages" ? url : `${url}/v1`;
+      const scripted = { api, baseUrl, apiKeyEnv: "SCRIPTED_API_KEY", models: [{ id: "m", contextWindow }] };
+      return {
+        files: { ".zi/agent/models.json": { providers: { scripted } } },
+        env: { ZI_DEFAULT_MODEL: "scripted/m", SCRIPTED_API_KEY: key },
+      };
+    },
+    headless: ({ prompt, events, resume }) => [
+      ...command,
+      ...(events ? ["--mode", "json"] : ["-p"]),
+      ...argsIf(resume, "-c"),
+      prompt,
+    ],
+    shellCall: (command) => call("bash", { command }),
+    rpc: {
+      command: [...command, "--mode", "rpc"],
+      prompt: (id, text) => ({ version: 1, id, method: "session.prompt", params: { text } }),
+    },
+    interactive: command,
+  };
+}

@@ -1,0 +1,71 @@
+import { resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { type Api, apis } from "../test/support/provider/script.ts";
+import type { Contender } from "./contenders/contender.ts";
+import { floor } from "./contenders/floor.ts";
+import { installedPeers } from "./contenders/peers.ts";
+import { zi } from "./contenders/zi.ts";
+import { workloads } from "./workloads/index.ts";
+import type { Workload } from "./workloads/workload.ts";
+
+export const usage = `Usage: npm run bench -- [OPTIONS]
+
+  -w, --workloads A,B   ${workloads.map(({ name }) => name).join(", ")}
+  -c, --contenders A,B  zi, claude, codex, pi, floor (default: all that are installed)
+  -r, --rounds N        Timed rounds of each workload (default: its own number)
+  --peers DIR           The folder whose node_modules holds the peers (or ZI_BENCH_PEERS)
+  --peer-node FILE      The Node that runs pi (or ZI_BENCH_PEER_NODE; default: this one)
+  --api NAME            zi's wire API: ${apis.join(", ")} (default: the first)
+  --scratch DIR         Where homes and projects are made (default: /var/tmp)
+  --cpu-prof            Profile zi, alone by default, into bench/profiles/WORKLOAD.cpuprofile`;
+
+export interface Options {
+  readonly help: boolean;
+  readonly workloads: readonly Workload[];
+  readonly contenders: readonly Contender[];
+  readonly rounds: number | undefined;
+  readonly api: Api;
+  readonly scratch: string;
+  readonly profile: boolean;
+}
+
+function select<A extends { readonly name: string }>(kind: string, all: readonly A[], list?: string): readonly A[] {
+  const known = all.map(({ name }) => name);
+  const wanted = list?.split(",").map((name) => name.trim()) ?? known;
+  const unknown = wanted.find((name) => !known.includes(name));
+  if (unknown !== undefined) throw new Error(`No ${kind} is named "${unknown}". Choose from ${known.join(", ")}.`);
+  return all.filter(({ name }) => wanted.includes(name));
+}
+
+export function parseOptions(): Options {
+  const { values } = parseArgs({
+    options: {
+      help: { type: "boolean", short: "h", default: false },
+      workloads: { type: "string", short: "w" },
+      contenders: { type: "string", short: "c" },
+      rounds: { type: "string", short: "r" },
+      peers: { type: "string", default: process.env.ZI_BENCH_PEERS },
+      "peer-node": { type: "string", default: process.env.ZI_BENCH_PEER_NODE ?? process.execPath },
+      api: { type: "string", default: apis[0] },
+      scratch: { type: "string", default: "/var/tmp" },
+      "cpu-prof": { type: "boolean", default: false },
+    },
+  });
+  if (values.rounds !== undefined && !/^[1-9]\d*$/.test(values.rounds)) {
+    throw new Error(`--rounds takes a whole number from 1, not "${values.rounds}".`);
+  }
+  const api = apis.find((name) => name === values.api);
+  if (!api) throw new Error(`No API is named "${values.api}". Choose from ${apis.join(", ")}.`);
+  const peers = values.peers ? installedPeers(resolve(values.peers), resolve(values["peer-node"])) : [];
+  const contenders = values.contenders ?? (values["cpu-prof"] ? "zi" : undefined);
+
+  return {
+    help: values.help,
+    workloads: select("workload", workloads, values.workloads),
+    contenders: select("installed contender", [zi(api), ...peers, floor], contenders),
+    rounds: values.rounds === undefined ? undefined : Number(values.rounds),
+    api,
+    scratch: resolve(values.scratch),
+    profile: values["cpu-prof"],
+  };
+}
