@@ -130,12 +130,21 @@ const ownState = (folder: Folder | undefined): FileState | undefined =>
 const fileStates = (folder: Folder | undefined): Map<string, FileState> =>
   new Map(folder?.files.map((name, row) => [name, folder.table.state(row)]));
 
+/** True for a folder such as `__pycache__`, which is there only for things that are not covered. */
+const holdsOnlyUncovered = (snapshot: Snapshot, key: string): boolean => {
+  const folder = snapshot.get(key);
+  if (!folder || folder.files.length > 0) return false;
+  if (folder.folders.length === 0) return folder.ignored.length > 0 || folder.isRepository === true;
+  return folder.folders.every((name) => holdsOnlyUncovered(snapshot, childKey(key, name)));
+};
+
 /** What differs between two snapshots of `root`. */
 export const compareSnapshots = (root: string, earlier: Snapshot, later: Snapshot): ReadonlyArray<Change> => {
   const changes: Array<Change> = [];
   const visit = (key: string, fileBefore?: FileState, fileAfter?: FileState): void => {
     const [was, is] = [earlier.get(key), later.get(key)];
     const [before, after] = [ownState(was) ?? fileBefore, ownState(is) ?? fileAfter];
+    if (before ? !after && holdsOnlyUncovered(earlier, key) : holdsOnlyUncovered(later, key)) return;
     if (!sameState(before, after)) changes.push({ path: join(root, key), before, after });
     if (was?.unreadable || is?.unreadable) return;
     if (was === is) {

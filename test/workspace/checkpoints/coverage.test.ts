@@ -92,6 +92,19 @@ describe("what a checkpoint covers", () => {
     expect(changes).toEqual([{ path: "d", status: "added" }]);
   });
 
+  it("has nothing to undo when a prompt made only ignored files and their folders", async () => {
+    const project = makeProject(`echo '*.pyc' > .gitignore; ${commitAll}`);
+    expect(await project.prompt("mkdir -p cache/v; touch cache/v/a.pyc")).toEqual({ changes: [], undoable: false });
+  });
+
+  it("reads the ignore rules of a linked worktree and of a submodule in it", async () => {
+    const project = makeProject(`
+      for name in main lib; do (mkdir ../$name; cd ../$name; echo "*.$name" > .gitignore; ${commitAll}); done
+      git -C ../main worktree add -q ../work; git -c protocol.file.allow=always submodule -q add ../lib`);
+    const { changes } = await project.prompt("touch a.main a.lib lib/b.main lib/b.lib");
+    expect(changes.map(({ path }) => path)).toEqual(["a.lib", "lib/b.main"]);
+  });
+
   it("neither deletes a file that stops being ignored nor loses one that starts", async () => {
     const project = makeProject(`echo .env > .gitignore; echo key > .env; ${commitAll}; echo 1 > notes`);
     const before = project.tree();
