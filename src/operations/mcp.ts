@@ -16,7 +16,7 @@ import { findProject } from "../resources/project.ts";
 export interface McpServerSummary {
   readonly name: string;
   readonly transport: "stdio" | "http";
-  /** The command line, or the URL without its credentials and query. */
+  /** The command line, or the URL without its query. Neither has the credentials of a URL. */
   readonly target: string;
   readonly env: ReadonlyArray<string>;
   readonly headers: ReadonlyArray<string>;
@@ -60,9 +60,9 @@ type Change = Effect.Effect<Operation<McpServerSummary>, ZiError, Host | Locatio
 const summarise = ({ name, file, entry }: ConfiguredServer): McpServerSummary => ({
   name,
   transport: entry.url === undefined ? "stdio" : "http",
-  target:
-    entry.url?.replace(/(?<=\/\/)[^/]*@|[?#].*/g, "") ??
-    shellCommand([entry.command ?? "", ...(entry.args ?? []).map(String)]),
+  target: (
+    entry.url?.replace(/[?#].*/, "") ?? shellCommand([entry.command ?? "", ...(entry.args ?? []).map(String)])
+  ).replace(/(?<=:\/\/)[^/\s]*@/g, ""),
   env: Object.keys(entry.env ?? {}),
   headers: Object.keys(entry.headers ?? {}),
   disabled: entry.disabled ?? false,

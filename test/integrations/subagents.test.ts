@@ -68,7 +68,10 @@ it.concurrent("runs eight at once on one file, refuses a ninth, and delivers eac
       await allStarted.opened;
       return call("edit", { path: "shared.txt", edits: [{ oldText: `<${name}>`, newText: name }] });
     },
-    { files: { "shared.txt": names.map((name) => `<${name}>`).join("") } },
+    {
+      agentFiles: { "APPEND_SYSTEM.md": "Be brief." },
+      files: { "shared.txt": names.map((name) => `<${name}>`).join("") },
+    },
     test,
   );
   const { result } = await world.run(["--mode", "json", "Go"]);
@@ -79,7 +82,7 @@ it.concurrent("runs eight at once on one file, refuses a ninth, and delivers eac
   expect(result).toMatchObject({ success: true, turns: parentRequests.length + 16, changes: [{ path: "shared.txt" }] });
   expect(result.usage.input).toBeGreaterThan(8000);
   expect(childRequests[0]?.text).not.toContain("spawn_subagent");
-  expect(childRequests[0]?.system).toContain("Make the change that the task describes");
+  expect(childRequests[0]?.system).toMatch(/Be brief.*Make the change that the task describes/s);
   expect(
     readdirSync(`${world.agentDir}/sessions`, { recursive: true }).filter((file) => `${file}`.endsWith(".jsonl")),
   ).toHaveLength(1);

@@ -41,6 +41,7 @@ export const endpointOf = (
   if (entry.url !== undefined) {
     const url = expand(entry.url);
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) throw new Error('its "url" is not an http or https URL');
+    if (new URL(url).username) throw new Error('its "url" has credentials, which belong in "headers"');
     return { kind: "http", url: new URL(url), headers: expandAll(entry.headers) };
   }
   if (!entry.command) throw new Error('it has neither a "command" nor a "url"');

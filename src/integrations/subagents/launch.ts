@@ -1,5 +1,8 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import * as Effect from "effect/Effect";
 import type * as Redacted from "effect/Redacted";
+import { tryFile } from "../../platform/files.ts";
 import type { ZiError } from "../../protocol/errors.ts";
 import { modelReference, type ThinkingLevel } from "../../protocol/models.ts";
 import { type AccessLevel, type AgentOptions, accessLevels } from "../../protocol/options.ts";
@@ -12,6 +15,8 @@ import { Host } from "../../protocol/services/process.ts";
 import { Models } from "../../protocol/services/providers.ts";
 import { type SubagentProfile, Trust } from "../../protocol/services/resources.ts";
 import { apiKeyProvider } from "../../providers/models.ts";
+import { readResourceSync } from "../../resources/budget.ts";
+import { admitted } from "../../resources/trust.ts";
 import { questions } from "./ask-parent.ts";
 
 /** What a subagent inherits. */
@@ -45,6 +50,18 @@ const toArguments = (options: Readonly<Record<string, OptionValue>>): ReadonlyAr
       return value === true ? `--${name}` : `--${name}=${value}`;
     }),
   );
+
+/** The option that carries the profile would otherwise replace `APPEND_SYSTEM.md`. */
+const appendedPrompts = ({ appendSystemPrompts }: AgentOptions) =>
+  Effect.gen(function* () {
+    if (appendSystemPrompts) return appendSystemPrompts;
+    const files = [
+      join((yield* Locations).agentDir, "APPEND_SYSTEM.md"),
+      ...admitted(yield* Trust, "APPEND_SYSTEM.md"),
+    ];
+    const file = files.findLast((path) => existsSync(path));
+    return file ? [yield* tryFile(`read ${file}`, () => readResourceSync(file).trim())] : [];
+  });
 
 export const launchFor = (parent: Parent, profile: SubagentProfile): Effect.Effect<Launch, ZiError, LaunchServices> =>
   Effect.gen(function* () {
@@ -80,7 +97,7 @@ export const launchFor = (parent: Parent, profile: SubagentProfile): Effect.Effe
       // The parent keeps the limits. This one also makes the subagent refuse a model whose price is unknown.
       "max-cost": maxCost,
       "system-prompt": options.systemPrompt,
-      "append-system-prompt": [...(options.appendSystemPrompts ?? []), `${role}\n\n${profile.instructions}`],
+      "append-system-prompt": [...(yield* appendedPrompts(options)), `${role}\n\n${profile.instructions}`],
     });
     const env = {
       ...host.env,
