@@ -28,6 +28,7 @@ const claude = (folder: string): Contender => ({
 
 function codex(folder: string): Contender {
   const [target = ""] = readdirSync(join(folder, "vendor"));
+  // With analytics on and no network, every run would wait five seconds before it exits.
   const config = (url: string) => `model = "m"
 model_provider = "scripted"
 [model_providers.scripted]
@@ -35,11 +36,13 @@ name = "scripted"
 base_url = "${url}/v1"
 env_key = "SCRIPTED_API_KEY"
 wire_api = "responses"
+[analytics]
+enabled = false
 `;
   return {
     name: "codex",
     role: "peer",
-    version: `Codex ${manifestOf(folder).version.replace(`-${platform}`, "")}, native, without its sandbox`,
+    version: `Codex ${manifestOf(folder).version.replace(`-${platform}`, "")}, native, without its sandbox and analytics`,
     api: "openai-responses",
     configure: (url, key) => ({ files: { ".codex/config.toml": config(url) }, env: { SCRIPTED_API_KEY: key } }),
     headless: ({ prompt, events, resume }) => [
