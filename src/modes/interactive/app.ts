@@ -2,7 +2,6 @@ import * as Effect from "effect/Effect";
 import type * as Queue from "effect/Queue";
 import type { ZiError } from "../../protocol/errors.ts";
 import type { RunOptions, SessionChoice } from "../../protocol/options.ts";
-import { Secrets } from "../../protocol/services/providers.ts";
 import type { Prompt } from "../../protocol/services/session.ts";
 import type { Front } from "./front.ts";
 import { type Ambient, Sessions } from "./sessions.ts";
@@ -18,6 +17,8 @@ export class App {
   /** Run one at a time, in order. */
   readonly tasks: Queue.Queue<Task>;
   readonly quit: Effect.Latch = Effect.unsafeMakeLatch(false);
+  /** From `--attach`, when the first prompt has yet to be typed. */
+  attachments: Prompt["attachments"];
   /** What the model has yet to hear. It is kept here because a rebuild of the runtime would drop it. */
   #notices: Array<string> = [];
 
@@ -39,17 +40,18 @@ export class App {
       const session = yield* this.sessions.session;
       const isIdle = (yield* session.state).activity.type === "idle";
       if (isIdle) {
-        transcript.prompt((yield* this.sessions.within(Secrets)).mask(prompt.text));
+        transcript.prompt(this.sessions.mask(prompt.text));
         activity.promptShown = true;
         ui.paint();
       }
       yield* loadHighlighter;
       yield* Effect.forEach(this.#notices.splice(0), session.notify);
-      yield* Effect.tapError(session.prompt(prompt), () =>
+      yield* Effect.tapError(session.prompt({ attachments: this.attachments, ...prompt }), () =>
         Effect.sync(() => {
           activity.promptShown &&= !isIdle;
         }),
       );
+      this.attachments = undefined;
     });
   }
 

@@ -1,5 +1,7 @@
 import { join } from "node:path";
+import * as Deferred from "effect/Deferred";
 import * as Effect from "effect/Effect";
+import * as Exit from "effect/Exit";
 import * as FiberRef from "effect/FiberRef";
 import * as HashSet from "effect/HashSet";
 import * as Logger from "effect/Logger";
@@ -8,13 +10,14 @@ import type * as Scope from "effect/Scope";
 import { logLine } from "../../platform/diagnostics.ts";
 import { load } from "../../platform/lazy.ts";
 import { shellCommand } from "../../platform/shell-words.ts";
-import { toZiError, type ZiError } from "../../protocol/errors.ts";
+import { toZiError, ZiError } from "../../protocol/errors.ts";
 import type { RunOptions } from "../../protocol/options.ts";
 import { Host, Stdio } from "../../protocol/services/process.ts";
+import type { Prompt } from "../../protocol/services/session.ts";
 import { tickMs } from "./activity.ts";
 import { App, type Task } from "./app.ts";
 import { commandNames, runCommand } from "./commands/index.ts";
-import { dispatch } from "./dispatch.ts";
+import { dispatch, submit } from "./dispatch.ts";
 import { makeFileIndex } from "./file-index.ts";
 import { Front } from "./front.ts";
 import { InputHistory } from "./input-history.ts";
@@ -46,15 +49,32 @@ const interrupt = (app: App) =>
     app.giveBack((yield* session.interrupt).map(({ text }) => text));
   });
 
-/** The positional prompts, in order, until one fails. Typing steers them like any other. */
-const runPositionals = (app: App, options: RunOptions) =>
+/** The positional prompts. Without any, attachments wait for the first prompt that is typed. */
+const launchPrompts = (app: App, options: RunOptions) =>
   Effect.gen(function* () {
-    const { gatherPrompts } = yield* load(() => import("../headless/prompts.ts"));
-    for (const prompt of yield* gatherPrompts(options, Buffer.alloc(0))) {
-      const admitted = yield* Effect.makeLatch();
-      yield* app.tasks.offer(Effect.ensuring(dispatch(app, { ...prompt, delivery: "follow_up" }), admitted.open));
-      yield* admitted.await;
-      if (!(yield* app.hasModel) || !(yield* (yield* app.sessions.session).awaitIdle).success) return;
+    const hasPrompt = options.prompts.some((text) => text.trim());
+    if (options.attachments.includes("-") || (options.outputSchemaFile && !hasPrompt)) {
+      const message = "At a terminal, --attach needs a file and --output-schema needs a prompt on the command line.";
+      return yield* new ZiError({ code: "invalid_usage", message });
+    }
+    const noStdin = Buffer.alloc(0);
+    if (hasPrompt) return yield* (yield* load(() => import("../headless/prompts.ts"))).gatherPrompts(options, noStdin);
+    if (options.attachments.length > 0) {
+      const { readAttachments } = yield* load(() => import("../attachments.ts"));
+      app.attachments = yield* readAttachments(options.attachments, noStdin);
+    }
+    return [];
+  });
+
+/** Runs them in order, until one fails. Typing steers them like any other. */
+const runInOrder = (app: App, prompts: ReadonlyArray<Prompt>) =>
+  Effect.gen(function* () {
+    for (const prompt of prompts) {
+      const admitted = yield* Deferred.make<boolean>();
+      const task = dispatch(app, { ...prompt, delivery: "follow_up" });
+      yield* app.tasks.offer(Effect.onExit(task, (exit) => Deferred.succeed(admitted, Exit.isSuccess(exit))));
+      if (!(yield* admitted) || !(yield* app.hasModel)) return;
+      if (!(yield* (yield* app.sessions.session).awaitIdle).success) return;
     }
   });
 
@@ -88,9 +108,13 @@ export const converse = (
     let onScreen = true;
     let cancelledAtStart = false;
 
+    // Each rebuild of the runtime reads the same files, and would repeat what it has said about them.
+    const said = new Set<string>();
     const logger = Logger.make(({ logLevel, message }) => {
+      const text = [message].flat().join(" ");
       if (!onScreen) stdio.writeError(logLine(logLevel, message));
-      else transcript[logLevel._tag === "Info" ? "note" : "warning"]([message].flat().join(" "));
+      else if (activity.working || !said.has(text)) transcript[logLevel._tag === "Info" ? "note" : "warning"](text);
+      if (!activity.working) said.add(text);
     });
     yield* Effect.locallyScoped(FiberRef.currentLoggers, HashSet.make(logger));
 
@@ -122,7 +146,7 @@ export const converse = (
           cancelledAtStart = true;
           return Effect.fork(interrupt(app));
         case "submit":
-          return tasks.offer(Effect.zipRight(history.add(intent.text), dispatch(app, intent)));
+          return tasks.offer(Effect.zipRight(history.add(intent.text), submit(app, intent)));
         case "search":
           return tasks.offer(history.search());
         case "thinking":
@@ -138,6 +162,7 @@ export const converse = (
     };
 
     const work = Effect.gen(function* () {
+      const prompts = yield* launchPrompts(app, options);
       yield* sessions.open(options.session);
       yield* history.load();
       ui.paint();
@@ -145,8 +170,8 @@ export const converse = (
         const { welcome } = yield* load(() => import("./commands/login.ts"));
         yield* reported(app, sessions.within(welcome(app, "")));
       }
-      if (options.prompts.length > 0 && cancelledAtStart) app.giveBack(options.prompts);
-      else if (options.prompts.length > 0) yield* Effect.fork(reported(app, runPositionals(app, options)));
+      if (cancelledAtStart) app.giveBack(options.prompts);
+      else yield* Effect.fork(reported(app, runInOrder(app, prompts)));
       return yield* Effect.forever(Effect.flatMap(tasks.take, (task) => reported(app, task)));
     });
 

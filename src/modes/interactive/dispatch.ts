@@ -3,16 +3,17 @@ import { load } from "../../platform/lazy.ts";
 import type { Prompt } from "../../protocol/services/session.ts";
 import type { App, Task } from "./app.ts";
 import { isCommand, runCommand } from "./commands/index.ts";
+import type { Submission } from "./widgets/composer.ts";
 
-/** Does what a line from the editor says: a command, the user's own shell command, or a prompt. */
+/** Does what a line from the editor says: a command or a prompt. */
 export const dispatch = (app: App, prompt: Prompt): Task =>
   Effect.gen(function* () {
     const { text } = prompt;
     const [lead = "", name = ""] = /^\/(\S+)\s*/.exec(text) ?? [];
-    if (isCommand(app, name)) return yield* runCommand(app, name, text.slice(lead.length));
-    if (/^!\s*\S/.test(text)) {
-      const { runShell } = yield* load(() => import("./shell.ts"));
-      return yield* runShell(app, text.slice(1).trim());
+    if (isCommand(app, name)) {
+      // What follows /login may be a key. /plan shows its task as a prompt.
+      app.front.transcript.command(name === "login" || name === "plan" ? `/${name}` : app.sessions.mask(text));
+      return yield* runCommand(app, name, text.slice(lead.length));
     }
     const send = Effect.gen(function* () {
       yield* app.leavePlanning();
@@ -24,3 +25,11 @@ export const dispatch = (app: App, prompt: Prompt): Task =>
     });
     yield* Effect.tapError(send, () => Effect.sync(() => app.giveBack([text])));
   });
+
+export const submit = (app: App, { text, isShell, afterwards }: Submission): Task =>
+  isShell && text !== "!"
+    ? Effect.flatMap(
+        load(() => import("./shell.ts")),
+        ({ runShell }) => runShell(app, text.slice(1).trim()),
+      )
+    : dispatch(app, { text, delivery: afterwards ? "follow_up" : "steer" });

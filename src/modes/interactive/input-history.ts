@@ -1,10 +1,8 @@
 import * as Effect from "effect/Effect";
 import { oneLine } from "../../platform/text.ts";
 import type { ZiError } from "../../protocol/errors.ts";
-import { Secrets } from "../../protocol/services/providers.ts";
 import type { App, Task } from "./app.ts";
 import { appendHistory, historyFile, isStorable, readHistory } from "./history-file.ts";
-import type { Ambient } from "./sessions.ts";
 import { editableLength } from "./widgets/composer.ts";
 
 /** What was typed, for the arrow keys and for search. Nothing that may hold a key is written down. */
@@ -26,14 +24,11 @@ export class InputHistory {
     }).pipe(Effect.catchAll((error) => this.#giveUp(error)));
   }
 
-  add(text: string): Effect.Effect<void, never, Ambient> {
+  add(text: string): Effect.Effect<void> {
     return Effect.gen(this, function* () {
-      const { sessions } = this.#app;
-      if (text.length > editableLength || text.startsWith("/login ")) return;
-      const mask = sessions.current && (yield* sessions.within(Secrets)).mask;
-      if (mask && mask(text) !== text) return;
+      if (text.length > editableLength || text.startsWith("/login") || this.#app.sessions.mask(text) !== text) return;
       this.#remember(text);
-      if (mask && this.#file && isStorable(text)) yield* appendHistory(this.#file, text);
+      if (this.#file && isStorable(text)) yield* appendHistory(this.#file, text);
     }).pipe(Effect.catchAll((error) => this.#giveUp(error)));
   }
 

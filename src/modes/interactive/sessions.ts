@@ -15,7 +15,7 @@ import type { Budget } from "../../protocol/services/budget.ts";
 import type { Children } from "../../protocol/services/children.ts";
 import { Locations } from "../../protocol/services/locations.ts";
 import { Host, type ProcessServices } from "../../protocol/services/process.ts";
-import type { Secrets } from "../../protocol/services/providers.ts";
+import { Secrets } from "../../protocol/services/providers.ts";
 import { Trust } from "../../protocol/services/resources.ts";
 import type { AgentSession } from "../../protocol/services/session.ts";
 import { Settings } from "../../protocol/services/settings.ts";
@@ -27,7 +27,7 @@ import { askApproval } from "./approvals.ts";
 import { fromHome } from "./format.ts";
 import type { Front } from "./front.ts";
 import type { Status } from "./status.ts";
-import { loadHighlighter } from "./transcript/highlight.ts";
+import { restore } from "./transcript/restore.ts";
 import { askTrust } from "./trust.ts";
 
 export type Ambient = ProcessServices | Budget;
@@ -57,6 +57,8 @@ export class Sessions {
   readonly chosen: { model?: string; thinking?: ThinkingLevel } = {};
   /** Trust that was given or refused for this run only, by project. */
   readonly trustAnswers: Map<string, boolean> = new Map();
+  /** Hides the keys that zi knows. */
+  mask: (text: string) => string = (text) => text;
   onSettled: () => void = () => {};
   onApprovalCancelled: () => void = () => {};
   readonly options: RunOptions;
@@ -109,10 +111,7 @@ export class Sessions {
       this.#usage = { settled: messages.map(usageOf).reduce(addUsage, noUsage), since: noUsage };
       transcript.cwd = next.locations.cwd;
       if (heading) transcript.divider(heading);
-      if (messages.length > 0 && !(heading && choice.kind === "fork")) {
-        yield* loadHighlighter;
-        transcript.restore(messages);
-      }
+      if (messages.length > 0 && !(heading && choice.kind === "fork")) yield* restore(transcript, next.journal);
       yield* this.restart();
     });
   }
@@ -126,6 +125,7 @@ export class Sessions {
       const trust = yield* this.#decideTrust();
       const running = yield* inNewScope(this.#start({ ...this.#agentOptions(), trust, plan }));
       this.#running = running;
+      this.mask = Context.get(running.services, Secrets).mask;
       yield* this.refreshStatus();
       return running;
     });

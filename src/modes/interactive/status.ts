@@ -14,7 +14,7 @@ export interface Status {
 
 const crowded = 80;
 
-/** The row under the editor. What matters least goes first when it does not fit. */
+/** The row above the editor. What matters least goes first when it does not fit. */
 export const statusLine = ({ state, access, cost, directory }: Status, width: number): string => {
   const { model, thinkingLevel, contextUsage } = state;
   const used = Math.round((100 * contextUsage.tokens) / contextUsage.contextWindow);
@@ -24,7 +24,7 @@ export const statusLine = ({ state, access, cost, directory }: Status, width: nu
   // In the order shown, each with its rank.
   const parts: ReadonlyArray<readonly [string | false | null, number]> = [
     [notable, 0],
-    [model ? dim(clean(model.id)) : yellow("no model · /login"), 1],
+    [model ? clean(model.id) : yellow("no model · /login"), 1],
     [model && model.thinkingLevels.length > 1 && dim(`thinking ${thinkingLevel}`), 4],
     [model && (used < crowded ? dim : yellow)(`${used}% context`), 2],
     [model && cost !== null && cost > 0 && dim(dollars(cost)), 3],

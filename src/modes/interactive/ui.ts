@@ -2,17 +2,16 @@ import { type KeyId, matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
 import type { Environment } from "../../protocol/services/process.ts";
 import { keyRows } from "./keys.ts";
 import { type Input, InputDecoder } from "./terminal/input.ts";
-import { Screen, type Size, type View } from "./terminal/screen.ts";
+import { Screen, type Size, screenOptionsFor, type View } from "./terminal/screen.ts";
 import { dim } from "./terminal/style.ts";
 import { openTty, type Tty } from "./terminal/tty.ts";
-import { Composer } from "./widgets/composer.ts";
+import { Composer, type Submission } from "./widgets/composer.ts";
 import type { Dialog } from "./widgets/dialog.ts";
 import { type Page, pager } from "./widgets/pager.ts";
 
 /** What the user asked for at the editor. */
 export type Intent =
-  | { readonly type: "submit"; readonly text: string; readonly delivery: "steer" | "follow_up" }
-  | { readonly type: "interrupt" | "quit" | "edit" | "search" | "thinking" };
+  ({ readonly type: "submit" } & Submission) | { readonly type: "interrupt" | "quit" | "edit" | "search" | "thinking" };
 
 /** What surrounds the editor. */
 export interface Content {
@@ -48,11 +47,8 @@ export class Ui {
   constructor(env: Environment, write: (output: string) => void, send: (intent: Intent) => void) {
     this.#write = write;
     this.#send = send;
-    this.#screen = new Screen({
-      colour: !env.NO_COLOR,
-      reflows: env.TERM !== "linux" && !(env.XTERM_VERSION && !env.TMUX),
-    });
-    this.composer = new Composer((text) => send({ type: "submit", text, delivery: "steer" }));
+    this.#screen = new Screen(screenOptionsFor(env));
+    this.composer = new Composer((submission) => send({ type: "submit", ...submission }));
     this.#decoder = new InputDecoder((inputs) => {
       for (const input of inputs) this.#handle(input);
       this.paint();
@@ -60,6 +56,7 @@ export class Ui {
     this.#tty = openTty({
       input: (text) => this.#decoder.feed(text),
       resized: () => {
+        this.#screen.resized = true;
         clearTimeout(this.#resizeTimer);
         this.#resizeTimer = setTimeout(() => {
           this.#resizeTimer = undefined;
@@ -144,10 +141,12 @@ export class Ui {
       ? "Type to steer, or tab to queue for afterwards"
       : "Ask anything · / commands · @ files · ? keys";
     const { rows, caret } = this.composer.view(size, placeholder);
-    if (this.composer.isCompleting) return { rows, caret };
-    if (this.#aside === "keys") return { rows: [...rows, "", ...keyRows(size.columns)], caret };
-    const footer = this.#aside === "quit" ? dim("Press ctrl+c again to quit") : this.content.status(size.columns - 2);
-    return { rows: [...rows, "", `  ${footer}`], caret };
+    const status = this.#aside === "quit" ? "Press ctrl+c again to quit" : this.content.status(size.columns - 2);
+    // Above the editor, because terminals agree on where a resize leaves the cursor only when no row is below it.
+    return {
+      rows: [`${dim("─")} ${status}`, ...rows, ...(this.#aside === "keys" ? keyRows(size.columns) : [])],
+      caret: { row: caret.row + 1, column: caret.column },
+    };
   }
 
   #parting(): string {
@@ -175,10 +174,8 @@ export class Ui {
     else if (composer.isCompleting && (is("escape") || is("tab"))) composer.handle(input);
     else if (is("escape")) aside || this.#send({ type: "interrupt" });
     else if (is("?") && composer.isEmpty && aside !== "keys") this.#aside = "keys";
-    else if (is("tab") && this.content.isBusy() && composer.text.trim()) {
-      this.#send({ type: "submit", text: composer.text.trim(), delivery: "follow_up" });
-      composer.text = "";
-    } else {
+    else if (is("tab") && this.content.isBusy()) composer.queue();
+    else {
       this.lastTypedAt = Date.now();
       composer.handle(input);
     }

@@ -1,17 +1,13 @@
 import * as Effect from "effect/Effect";
 import { resolveUserPath } from "../../../platform/paths.ts";
-import { ZiError } from "../../../protocol/errors.ts";
 import { Locations } from "../../../protocol/services/locations.ts";
 import { Host } from "../../../protocol/services/process.ts";
 import { findSession, listSessions } from "../../../session/listing.ts";
 import { ago } from "../format.ts";
 import { dotted } from "../terminal/style.ts";
-import type { Command } from "./command.ts";
+import { type Command, notStored } from "./command.ts";
 
 const listedSessions = 100;
-
-const notStored = (command: string) =>
-  new ZiError({ code: "invalid_usage", message: `${command} needs a stored session, and zi runs with --no-session.` });
 
 export const startNew: Command = (app) =>
   app.open({ kind: app.sessions.conversation.journal.path ? "new" : "none" }, "New session");

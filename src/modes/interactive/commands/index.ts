@@ -53,6 +53,7 @@ const builtins: ReadonlyArray<Builtin> = [
   { name: "compact", argumentHint: "[focus]", description: "Summarise the conversation to free context", needsIdle: true, run: lazily(conversation, "compact") },
   { name: "context", description: "Show what zi knows and may do here", run: lazily(project, "context") },
   { name: "copy", description: "Copy the last answer, or code from it", run: lazily(sharing, "copy") },
+  { name: "export", argumentHint: "[file]", description: "Save the session as Markdown", run: lazily(sharing, "exportToFile") },
   { name: "agents", description: "List subagents and their profiles", run: lazily(work, "agents") },
   { name: "jobs", description: "List and stop background commands", run: lazily(work, "jobs") },
   { name: "login", argumentHint: "[provider]", description: "Add an API key, or use a local server", needsIdle: true, run: lazily(accounts, "logIn") },
@@ -101,6 +102,9 @@ export const runCommand = (app: App, name: string, args: string): Task =>
     if (command?.needsIdle && state && state.activity.type !== "idle") {
       const message = `/${name} has to wait until zi has finished. Press esc to interrupt it.`;
       return yield* new ZiError({ code: "session_busy", message });
+    }
+    if (args && command && builtins.includes(command) && !command.argumentHint) {
+      return yield* new ZiError({ code: "invalid_usage", message: `Nothing may follow /${name}.` });
     }
     yield* command?.run(app, args.trim()) ?? Effect.void;
   });

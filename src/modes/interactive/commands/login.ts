@@ -131,7 +131,9 @@ export const welcome: Command = (app) =>
 
 /** For a prompt that came before there was a model. */
 export const setUpModel: Command = (app) =>
-  Effect.flatMap(obstacle(app), (problem): ReturnType<Command> => {
-    if (!problem) return app.sessions.restart();
-    return problem.code === "no_model" || problem.code === "missing_credentials" ? logIn(app, "") : problem;
+  Effect.gen(function* () {
+    const problem = yield* obstacle(app);
+    if (!problem) return yield* app.sessions.restart();
+    if (problem.code !== "no_model") app.front.transcript.warning(problem.message);
+    yield* logIn(app, "");
   });

@@ -1,13 +1,19 @@
 import { spawn } from "node:child_process";
+import { existsSync, writeFileSync } from "node:fs";
 import * as Effect from "effect/Effect";
-import { Lexer, type Token, walkTokens } from "marked";
+import * as Stream from "effect/Stream";
+import { exportSession } from "../../../operations/sessions.ts";
 import { findProgram } from "../../../platform/children/find-program.ts";
+import { tryFile } from "../../../platform/files.ts";
+import { resolveUserPath } from "../../../platform/paths.ts";
 import { oneLine, plural } from "../../../platform/text.ts";
 import { textOf } from "../../../protocol/messages.ts";
 import { Host } from "../../../protocol/services/process.ts";
 import { Secrets } from "../../../protocol/services/providers.ts";
+import { fromHome } from "../format.ts";
 import { clean } from "../terminal/text.ts";
-import type { Command } from "./command.ts";
+import { codeBlocksOf } from "../transcript/markdown.ts";
+import { type Command, notStored } from "./command.ts";
 
 /** Not every terminal takes text for the clipboard, so the desktop's own program gets it too. */
 const clipboardPrograms = ({ env, platform }: Host): ReadonlyArray<ReadonlyArray<string>> => [
@@ -16,12 +22,6 @@ const clipboardPrograms = ({ env, platform }: Host): ReadonlyArray<ReadonlyArray
   ...(env.DISPLAY ? [["xclip", "-selection", "clipboard"]] : []),
   ...(env.TMUX ? [["tmux", "load-buffer", "-w", "-"]] : []),
 ];
-
-const codeBlocksOf = (markdown: string): Array<string> => {
-  const blocks: Array<string> = [];
-  walkTokens(Lexer.lex(markdown), (token: Token) => void (token.type === "code" && blocks.push(token.text)));
-  return blocks;
-};
 
 export const copy: Command = ({ front, sessions }) =>
   Effect.gen(function* () {
@@ -47,4 +47,23 @@ export const copy: Command = ({ front, sessions }) =>
       child.stdin.end(text);
     }
     front.transcript.success(`Sent ${plural(text.split("\n").length, "line")} to the clipboard`);
+  });
+
+export const exportToFile: Command = ({ front, sessions }, name) =>
+  Effect.gen(function* () {
+    const { journal, locations } = sessions.conversation;
+    if (!journal.path) return yield* notStored("/export");
+    if (journal.messages().length === 0) return front.transcript.note("There is nothing to export yet");
+    const { home } = yield* Host;
+    const file = resolveUserPath(name || `zi-${journal.header.id}.md`, { cwd: locations.cwd, home });
+    const markdown = yield* Stream.mkString(exportSession(journal.path));
+    const write = (flag: string) =>
+      tryFile(`write ${file}`, () => writeFileSync(file, markdown, { flag, mode: 0o600 }));
+    const exists = existsSync(file);
+    const saved = yield* front.perform("Replace the file?", {
+      plan: { actions: [`Overwrite ${file}`], scope: [file], risk: "medium", effects: [] },
+      needsConfirmation: exists,
+      perform: Effect.as(write(exists ? "w" : "wx"), true),
+    });
+    if (saved) front.transcript.success(`Saved ${fromHome(file, home)}`);
   });

@@ -1,3 +1,4 @@
+import type { Environment } from "../../../protocol/services/process.ts";
 import { clip, inert, isNarrow, widthOf } from "./text.ts";
 
 export interface Size {
@@ -18,9 +19,14 @@ export interface View {
 
 export interface ScreenOptions {
   readonly colour: boolean;
-  /** Whether the terminal wraps its rows again when it is resized, as nearly all do. */
-  readonly reflows: boolean;
+  /** Which rows the terminal wraps again when it gets narrower. In doubt, less: that leaves a stray row and loses none. */
+  readonly reflows: "no rows" | "rows without the cursor" | "all rows";
 }
+
+export const screenOptionsFor = (env: Environment): ScreenOptions => ({
+  colour: !env.NO_COLOR,
+  reflows: env.TMUX ? "all rows" : env.TERM === "linux" || env.XTERM_VERSION ? "no rows" : "rows without the cursor",
+});
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC
 const colours = /\x1b\[(?:\d+;)*3\d(?:;\d+)*m/g;
@@ -38,10 +44,12 @@ const synchronised = (output: string, showCursor: boolean): string =>
  * live region, always shorter than the screen, of which only changed rows are painted.
  */
 export class Screen {
+  /** The terminal has moved or cut rows, even if it ended at the size it had, so the next frame paints them all. */
+  resized = false;
   readonly #options: ScreenOptions;
   #shown: ReadonlyArray<string> = [];
   #cursor: Caret = { row: 0, column: 0 };
-  #size: Size | undefined;
+  #columns = 0;
 
   constructor(options: ScreenOptions) {
     this.#options = options;
@@ -52,11 +60,11 @@ export class Screen {
     const top = Math.min(hidden, view.caret?.row ?? hidden);
     const rows = view.rows.slice(top, view.rows.length - hidden + top).map((row) => clip(row, size.columns));
     const caret = {
-      row: view.caret ? view.caret.row - top : 0,
+      row: view.caret ? view.caret.row - top : Math.max(0, rows.length - 1),
       column: Math.min(view.caret?.column ?? 0, size.columns - 1),
     };
-    const resized = size.columns !== this.#size?.columns || size.rows !== this.#size.rows;
-    let output = finished.length > 0 || resized ? this.erase(size) : "";
+    let output = finished.length > 0 || this.resized ? this.erase(size) : "";
+    this.resized = false;
     for (const line of finished) output += `${this.#styled(line)}\r\n`;
 
     let at = this.#cursor.row;
@@ -72,17 +80,18 @@ export class Screen {
     if (output === "" && caret.row === at && caret.column === this.#cursor.column) return "";
     this.#shown = rows;
     this.#cursor = caret;
-    this.#size = size;
+    this.#columns = size.columns;
     return synchronised(`${output}${move(caret.row - at)}\x1b[${caret.column + 1}G`, view.caret !== undefined);
   }
 
   /** Removes the live region and leaves the cursor where it began. */
   erase(size: Size): string {
     if (this.#shown.length === 0) return "";
-    const rewrapped = this.#options.reflows && size.columns < (this.#size?.columns ?? 0);
+    const { reflows } = this.#options;
+    const rewrapped = reflows !== "no rows" && size.columns < this.#columns;
     const heightOf = (row: string) => (rewrapped ? Math.max(1, Math.ceil(widthOf(row) / size.columns)) : 1);
     const above = this.#shown.slice(0, this.#cursor.row).reduce((sum, row) => sum + heightOf(row), 0);
-    const within = rewrapped ? Math.floor(this.#cursor.column / size.columns) : 0;
+    const within = rewrapped && reflows === "all rows" ? Math.floor(this.#cursor.column / size.columns) : 0;
     this.#shown = [];
     this.#cursor = { row: 0, column: 0 };
     return move(-above - within) + eraseBelow;

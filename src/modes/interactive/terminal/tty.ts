@@ -72,13 +72,13 @@ export const openTty = (listener: TtyListener): Tty => {
 
   const close = () => {
     release();
-    proc.off("exit", release);
+    proc.off("exit", release).off("uncaughtExceptionMonitor", release);
     for (const signal of fatalSignals) proc.off(signal, die);
     stdin.off("data", listener.input);
     stdout.off("resize", listener.resized);
   };
 
-  proc.on("exit", release);
+  proc.on("exit", release).on("uncaughtExceptionMonitor", release);
   for (const signal of fatalSignals) proc.on(signal, die);
   stdin.setEncoding("utf8").on("data", listener.input).on("end", listener.closed).on("error", listener.closed);
   stdout.on("resize", listener.resized);

@@ -1,5 +1,5 @@
 import { bold, cyan, dim, plain, type Style } from "../terminal/style.ts";
-import { clean, widthOf, wrap } from "../terminal/text.ts";
+import { clean, unstyled, widthOf, wrap } from "../terminal/text.ts";
 import { Highlighter } from "./highlight.ts";
 import { inline, settledLength } from "./inline.ts";
 import { tableRows } from "./table.ts";
@@ -16,6 +16,8 @@ interface Fence {
   readonly marker: string;
   readonly indent: RegExp;
   readonly highlighter: Highlighter;
+  readonly lines: Array<string>;
+  printed: number;
 }
 
 /** A line of prose whose full rows are printed while the rest of it is still arriving. */
@@ -48,10 +50,11 @@ const cutOf = (text: string): number => {
  * linear. Code has no margin and is not wrapped: selecting it gives the source. A table is held until its last row.
  */
 export class MarkdownStream {
+  /** The lines of each code block so far. */
+  readonly codeBlocks: Array<Array<string>> = [];
   #source = "";
   #out: Array<string> = [];
   #fence: Fence | undefined;
-  #code: Array<string> = [];
   #table: Array<string> = [];
   #flow: Flow | undefined;
   #started = false;
@@ -101,14 +104,16 @@ export class MarkdownStream {
         this.#printCode();
         this.#fence = undefined;
         this.#gap = this.#started;
-      } else this.#code.push(line.replace(this.#fence.indent, ""));
+      } else this.#fence.lines.push(line.replace(this.#fence.indent, ""));
     } else if (this.#flow) this.#prose(line, width, true);
     else if (/^\s*\|/.test(line)) this.#table.push(line.trim());
     else {
       this.#printTable(width);
       const [, indent = "", marker, language = ""] = /^( *)(`{3,}(?!.*`)|~{3,}) *([\w+#-]*)/.exec(line) ?? [];
       if (marker) {
-        this.#fence = { marker, indent: new RegExp(`^ {0,${indent.length}}`), highlighter: new Highlighter(language) };
+        const highlighter = new Highlighter(language);
+        this.#fence = { marker, indent: new RegExp(`^ {0,${indent.length}}`), highlighter, lines: [], printed: 0 };
+        this.codeBlocks.push(this.#fence.lines);
         this.#gap = this.#started;
       } else if (line.trim() === "") this.#gap = this.#started;
       else if (/^ {0,3}([-*_])( *\1){2,} *$/.test(line)) this.#print([dim("─".repeat(Math.min(width, 40)))]);
@@ -133,8 +138,10 @@ export class MarkdownStream {
     const advance = (length: number, last: boolean) => {
       const piece = text.slice(0, length);
       const rows = this.#wrapped(flow, piece, width);
+      const endsWord = (piece || unstyled(flow.carried)).endsWith(" ");
       flow.carried = last ? "" : (rows.pop() ?? "");
-      if (piece.endsWith(" ") && !/ (\p{Cc}\[\d+m)*$/u.test(flow.carried)) flow.carried += " ";
+      // Wrapping drops the space at the end of a row, and the next word needs it.
+      if (endsWord && !unstyled(flow.carried).endsWith(" ")) flow.carried += " ";
       for (const row of rows) {
         this.#print([flow.prefix + row]);
         flow.prefix = flow.hanging;
@@ -152,7 +159,10 @@ export class MarkdownStream {
   }
 
   #printCode(): void {
-    if (this.#fence && this.#code.length > 0) this.#print(this.#fence.highlighter.next(this.#code.splice(0)));
+    const fence = this.#fence;
+    if (!fence || fence.printed === fence.lines.length) return;
+    this.#print(fence.highlighter.next(fence.lines.slice(fence.printed)));
+    fence.printed = fence.lines.length;
   }
 
   #printTable(width: number): void {
@@ -167,8 +177,9 @@ export class MarkdownStream {
   }
 }
 
-export const renderMarkdown = (text: string, width: number): Array<string> => {
+export const codeBlocksOf = (markdown: string): Array<string> => {
   const stream = new MarkdownStream();
-  stream.push(text);
-  return stream.finish(width);
+  stream.push(markdown);
+  stream.finish(proseWidth);
+  return stream.codeBlocks.map((lines) => lines.join("\n"));
 };

@@ -14,14 +14,15 @@ export interface Output {
 
 const keptPages = 200;
 const promptRows = 12;
-const restored = { messages: 60, characters: 60_000 };
+export const restoredMessages = 60;
+const restoredCharacters = 60_000;
 
 const tailOf = (messages: ReadonlyArray<Message>): ReadonlyArray<Message> => {
   let characters = 0;
-  const recent = messages.slice(-restored.messages);
+  const recent = messages.slice(-restoredMessages);
   const overflow = recent.findLastIndex(({ role, content }) => {
     if (role === "assistant") characters += textOf(content).length;
-    return characters > restored.characters;
+    return characters > restoredCharacters;
   });
   const tail = recent.slice(Math.max(0, overflow));
   // A result cannot be shown without its call.
@@ -76,6 +77,11 @@ export class Transcript {
 
   error(text: string): void {
     this.block(wrap(red(clean(text)), this.width, red(bold("× ")), "  "));
+  }
+
+  command(text: string): void {
+    this.block([clip(dim(`› ${oneLine(clean(text), 300)}`), this.width)]);
+    this.#last = "note";
   }
 
   prompt(text: string): void {
@@ -141,9 +147,9 @@ export class Transcript {
   }
 
   /** Shows the end of an earlier conversation. Its length does not matter. */
-  restore(messages: ReadonlyArray<Message>): void {
+  restore(messages: ReadonlyArray<Message>, total: number): void {
     const tail = tailOf(messages);
-    const skipped = messages.length - tail.length;
+    const skipped = total - tail.length;
     if (skipped > 0) this.note(`${plural(skipped, "earlier message")} not shown · /export saves them all`);
     const calls = new Map<string, Call>();
     for (const message of tail) {
@@ -152,8 +158,7 @@ export class Transcript {
         for (const { id, name, arguments: args } of toolCallsOf(message)) calls.set(id, { name, args });
       } else if (message.role === "toolResult") {
         this.call(calls.get(message.toolCallId) ?? { name: message.toolName, args: {} }, message);
-      } else if (message.origin === "summary") this.note("Earlier messages were compacted into a summary");
-      else if (!message.origin) this.prompt(textOf(message.content));
+      } else if (!message.origin) this.prompt(textOf(message.content));
     }
   }
 

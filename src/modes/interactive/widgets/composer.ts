@@ -16,22 +16,28 @@ const menuRows = 8;
 const drawnCaret = "\x1b[7m";
 const backspace = "\x7f";
 
+export interface Submission {
+  readonly text: string;
+  /** The `!` was there to see. One that a paste's placeholder hid never runs anything. */
+  readonly isShell: boolean;
+  /** It was sent with Tab, to wait for the work that is under way. */
+  readonly afterwards: boolean;
+}
+
 /** The prompt editor, with its completion menu. */
 export class Composer {
   sources: CompletionSources = { commands: () => [], files: () => [] };
   readonly #terminal = { rows: 24 };
   readonly #editor: Editor;
+  readonly #submit: (submission: Submission) => void;
   #pasteCount = 0;
   #menu: Menu | undefined;
   #selected = 0;
 
-  constructor(submit: (text: string) => void) {
+  constructor(submit: (submission: Submission) => void) {
+    this.#submit = submit;
     // Without an autocomplete provider, the editor needs only the terminal's height and a border style.
     this.#editor = new Editor({ terminal: this.#terminal } as TUI, { borderColor: plain } as EditorTheme);
-    this.#editor.onSubmit = (text) => {
-      this.#pasteCount = 0;
-      if (text) submit(text);
-    };
   }
 
   get isEmpty(): boolean {
@@ -63,11 +69,28 @@ export class Composer {
       this.#menu = undefined;
     } else if (!this.#handleInMenu(input.key)) {
       const newLine = matchesKey(input.key, "ctrl+j") || matchesKey(input.key, "alt+enter");
-      this.#editor.handleInput(newLine ? "\n" : input.key);
+      this.#press(newLine ? "\n" : input.key, false);
       // A command recalled from history must not catch the arrows that are walking through it.
       if (matchesKey(input.key, "up") || matchesKey(input.key, "down")) return;
       this.#complete();
     }
+  }
+
+  queue(): void {
+    this.#press("\r", true);
+  }
+
+  #press(key: string, afterwards: boolean): void {
+    const isShell = this.#isShell;
+    this.#editor.onSubmit = (text) => {
+      this.#pasteCount = 0;
+      if (text) this.#submit({ text, isShell, afterwards });
+    };
+    this.#editor.handleInput(key);
+  }
+
+  get #isShell(): boolean {
+    return this.#editor.getText().startsWith("!");
   }
 
   /** Takes in new candidates, unless the user is choosing among the old ones. */
@@ -88,16 +111,18 @@ export class Composer {
     const [above = "", ...lines] = this.#editor.render(Math.max(4, size.columns - 2));
     const below = lines.pop() ?? "";
     const more = (border: string) => (/[↑↓] \d+/.exec(border) ?? []).map((count) => dim(`  ${count} more`));
-    const marker = this.#editor.getText().startsWith("!") ? magenta("$") : cyan("›");
+    const marker = this.#isShell ? magenta("$") : cyan("›");
     const row = lines.findIndex((line) => line.includes(drawnCaret));
+    const items = this.#menu?.items ?? [];
     const text = this.isEmpty ? [dim(placeholder)] : lines.map((line) => unstyled(line).trimEnd());
-    const height = Math.max(1, Math.min(menuRows, size.rows - lines.length - 4));
+    const height = Math.max(1, Math.min(menuRows, size.rows - lines.length - 5));
     return {
       rows: [
         ...more(above),
         ...text.map((line, index) => `${index === 0 ? marker : " "} ${line}`),
         ...more(below),
-        ...(this.#menu ? listRows(this.#menu.items, this.#selected, size.columns, height) : []),
+        ...listRows(items, this.#selected, size.columns, height),
+        ...(items.length > height ? [dim(`  ${this.#selected + 1}/${items.length} · ↑↓ move · tab complete`)] : []),
       ],
       caret: {
         row: more(above).length + Math.max(0, row),

@@ -25,7 +25,7 @@ export const pager = (pages: ReadonlyArray<Page>, close: () => void): Dialog => 
       height = Math.max(1, size.rows - 2);
       top = Math.max(0, Math.min(top, rows.length - height));
       const scrolling = rows.length > height && `↑↓ space scroll (${top + height}/${rows.length})`;
-      const hints = dotted("esc close", `←→ other calls (${index + 1}/${pages.length})`, scrolling);
+      const hints = dotted("esc close", `← → other calls (${index + 1}/${pages.length})`, scrolling);
       return { rows: [...Array.from({ length: height }, (_, row) => rows[top + row] ?? ""), "", dim(hints)] };
     },
     handle: (input) => {

@@ -1,0 +1,110 @@
+import * as Effect from "effect/Effect";
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { green } from "../../../src/modes/interactive/terminal/style.ts";
+import { unstyled, widthOf } from "../../../src/modes/interactive/terminal/text.ts";
+import { renderDiff } from "../../../src/modes/interactive/transcript/diff.ts";
+import { loadHighlighter } from "../../../src/modes/interactive/transcript/highlight.ts";
+import { MarkdownStream } from "../../../src/modes/interactive/transcript/markdown.ts";
+import { Transcript } from "../../../src/modes/interactive/transcript/transcript.ts";
+import { type Message, textBlock } from "../../../src/protocol/messages.ts";
+
+function render(deltas: readonly string[], width: number): string[] {
+  const stream = new MarkdownStream();
+  const rows = deltas.flatMap((delta) => {
+    stream.push(delta);
+    const taken = stream.take(width);
+    stream.preview(width);
+    return taken;
+  });
+  return [...rows, ...stream.finish(width)];
+}
+
+const sample = `# Title
+
+Some **bold words that go on** and \`some code\`, a [link](https://example.com), 2 * 3, ~5 to ~9 and a_snake_name.
+- a first item that is long enough to wrap
+  - nested &amp; short
+> quoted
+
+| Name | Size |
+|---|--:|
+| a | 12 |
+
+\`\`\`sh
+echo '**as is**'
+\`\`\`
+The end`;
+
+it("renders Markdown", () => {
+  expect(render([sample], 36).map(unstyled).join("\n")).toBe(`Title
+
+Some bold words that go on and some
+code, a link (https://example.com),
+2 * 3, ~5 to ~9 and a_snake_name.
+• a first item that is long enough
+  to wrap
+  • nested & short
+│ quoted
+
+Name  Size
+────  ────
+a       12
+
+echo '**as is**'
+
+The end`);
+});
+
+it("prints the same rows however the text is cut into deltas", () => {
+  const cuts = fc.uniqueArray(fc.integer({ min: 1, max: sample.length }), { maxLength: 150, size: "max" });
+  fc.assert(
+    fc.property(cuts, fc.integer({ min: 24, max: 250 }), (points, width) => {
+      const starts = [0, ...points.sort((a, b) => a - b)];
+      const deltas = starts.map((start, index) => sample.slice(start, starts[index + 1]));
+      const shown = (rows: string[]) => rows.map((row) => unstyled(row).trimEnd());
+      expect(shown(render(deltas, width))).toEqual(shown(render([sample], width)));
+    }),
+    { seed: 1, numRuns: 60 },
+  );
+});
+
+it.for(["word ", "字", "**a ", "x"])("prints an endless line of %s as it comes, and loses none of it", (unit) => {
+  const stream = new MarkdownStream();
+  stream.push(unit.repeat(3000));
+  const early = stream.take(40);
+  const all = [...early, ...stream.finish(40)].map(unstyled);
+  expect(early.length).toBeGreaterThan(all.length / 2);
+  expect(Math.max(...all.map(widthOf))).toBeLessThanOrEqual(40);
+  expect(all.join("").replaceAll(" ", "")).toBe(unit.trim().repeat(3000));
+});
+
+it("turns a table into records where its columns cannot fit", () => {
+  const rows = render(["| First name | Second name | Third name |\n|-|-|-|\n| a | b | c |"], 20);
+  expect(rows.map(unstyled)).toEqual(["First name: a", "Second name: b", "Third name: c"]);
+});
+
+it("highlights a string that spans deltas", async () => {
+  await Effect.runPromise(loadHighlighter);
+  expect(render(['```py\nx = """a\n', "if <b>\n", '"""\n```'], 80)[1]).toBe(green("if <b>"));
+});
+
+it("numbers a diff's lines, also those that look like headers", () => {
+  const patch = "diff --git a/x.sql b/x.sql\n--- a/x.sql\n+++ b/x.sql\n@@ -9,2 +9,2 @@\n keep\n--- old\n+++ new\n";
+  const { rows, added, removed } = renderDiff(patch, { fileNames: true });
+  expect([rows.map(unstyled), added, removed]).toEqual([["x.sql", "  9   keep", " 10 - -- old", " 10 + ++ new"], 1, 1]);
+});
+
+it("restores only the end of a long session", () => {
+  const printed: string[] = [];
+  const messages = Array.from(
+    { length: 5000 },
+    (_, index): Message => ({ role: "user", content: [textBlock(`m${index}`)] }),
+  );
+  new Transcript({ width: 80, print: (lines) => printed.push(...lines.map(unstyled)) }).restore(messages, 5000);
+  expect([printed.length, printed[1], printed.at(-1)]).toEqual([
+    122,
+    expect.stringContaining("4940 earlier"),
+    "▌ m4999",
+  ]);
+});
