@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import * as Effect from "effect/Effect";
 import * as Option from "effect/Option";
 import { tailBytes } from "../../platform/text.ts";
@@ -38,7 +39,12 @@ export const runShell = (app: App, command: string): Task =>
       child.stdin.end();
       const ended = Promise.allSettled(
         (["stdout", "stderr"] as const).map(async (name) => {
-          for await (const bytes of child[name]) show(decoders[name].write(bytes));
+          for await (const bytes of child[name]) {
+            show(decoders[name].write(bytes));
+            // The command goes no faster than the terminal, and the keyboard gets its turn.
+            ui.paint();
+            await setImmediate();
+          }
         }),
       );
       const exit = yield* child.exited;
