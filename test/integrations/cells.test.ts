@@ -32,6 +32,7 @@ const withCells = (
     tools: ["echo", "fail", "hang"].map((name) => ({ name }) as Tool),
     call: (name, args) => {
       calls.push(name);
+      if (typeof args.ms === "number") return Effect.as(Effect.sleep(args.ms), textOutput("slept"));
       if (name === "hang") return Effect.onInterrupt(Effect.never, () => Effect.sync(() => calls.push("cancelled")));
       return Effect.succeed(name === "fail" ? errorOutput("no luck") : { ...textOutput(""), value: args });
     },
@@ -104,6 +105,13 @@ it.for([
     expect(yield* run("state.n")).toBe("1");
   }),
 );
+
+it("counts only a cell's own time against its limit", () =>
+  withCells({ timeoutMs: 1500 }, function* (run) {
+    expect(yield* run("Promise.all([zi.echo({ ms: 1 }), zi.echo({ ms: 1700 })])")).toBe('["slept","slept"]');
+    const dawdle = "for (;;) { await zi.echo(); await new Promise((go) => setTimeout(go, 200)) }";
+    expect(yield* run(dawdle)).toContain("stopped after 1.5 s of its own time");
+  }));
 
 it("finishes calls that were not awaited, and refuses those of an ended cell", () =>
   withCells({}, function* (run, { calls }) {

@@ -20,6 +20,7 @@ import { Secrets } from "../../protocol/services/providers.ts";
 import type { ToolContext, ToolOutput } from "../../protocol/services/tools.ts";
 import { Sandbox } from "../../protocol/services/workspace.ts";
 import { onDemand, startHelper } from "../helper-process.ts";
+import { Stopwatch } from "./stopwatch.ts";
 
 export type CellServices = Children | Host | Journal | Locations | Sandbox | Secrets;
 
@@ -65,6 +66,7 @@ const startProcess = (memoryMiB: number, handlers: Handlers<CellOwner>, print: (
 const recordCell = (context: ToolContext, limits: CellLimits) =>
   Effect.map(FiberSet.makeRuntimePromise(), (runPromise) => {
     const record = {
+      clock: new Stopwatch(),
       calls: 0,
       output: "",
       images: [] as Array<ImageBlock>,
@@ -72,7 +74,7 @@ const recordCell = (context: ToolContext, limits: CellLimits) =>
       call: async ({ name, args }: Parameters<CellOwner["call"]>[0]): Promise<unknown> => {
         if (++record.calls > limits.calls) throw new Error(`A cell may make ${limits.calls} calls. Split the work.`);
         if (name === "code") throw new Error("A cell cannot run another cell.");
-        const output = await runPromise(context.call(name, args, { fromCell: true }));
+        const output = await record.clock.pausedFor(runPromise(context.call(name, args, { fromCell: true })));
         if (output.isError) throw new Error(textOf(output.content));
         record.receipts.push(...(output.receipts ?? []));
         for (const block of output.content) {
@@ -115,13 +117,13 @@ export const startCells = (limits: CellLimits): Effect.Effect<RunCell, never, Ce
         const { helper, peer } = yield* program.get;
         const lost = (how: string) => Effect.as(program.stop, failed(`The cell ${how}. scratch is empty again.`));
         const answer = yield* Effect.tryPromise(() => peer.call("run", { code, state, tools })).pipe(
-          Effect.timeoutOption(limits.timeoutMs),
+          Effect.raceFirst(Effect.as(record.clock.reaches(limits.timeoutMs), "late" as const)),
           Effect.onInterrupt(() => program.stop),
           Effect.option,
         );
         if (Option.isSome(answer)) {
-          if (Option.isSome(answer.value)) return answer.value.value;
-          return yield* lost(`was stopped after ${limits.timeoutMs / 1000} s. Do less in one cell`);
+          if (answer.value !== "late") return answer.value;
+          return yield* lost(`was stopped after ${limits.timeoutMs / 1000} s of its own time. Do less in one cell`);
         }
         const fate = yield* helper.fate;
         if (!helper.lastWords().includes(outOfMemory)) return yield* lost(`did not finish: its process ${fate}`);

@@ -10,7 +10,7 @@ export const codeDescription: string =
   "Run JavaScript (an async function body) to do many tool calls in one step. `await zi.TOOL(args)` calls any other " +
   "tool and gives its value or throws; reads run concurrently. You get what it returns and logs. `state` is JSON, " +
   "kept when a cell succeeds; `scratch` holds any value for a while; `project.import()` loads project modules. " +
-  "Limits: 1000 calls, 120 s.";
+  "Limits: 1000 calls, 120 s outside them.";
 
 /** The `code` tool. Nothing behind it is loaded or started until the first cell. */
 export const codeTool: Effect.Effect<Tool, never, CellServices | Scope.Scope> = Effect.gen(function* () {
