@@ -199,10 +199,10 @@ it.concurrent("sends an --api-key to its own provider only, and in no arguments 
 });
 
 it.concurrent.for([
-  ["a read-only parent", ["--access", "read-only"], "wide"],
-  ["a --plan run", ["--plan"], "wide"],
-  ["its profile", [], "reviewer"],
-] as const)("keeps a child read-only under %s", async ([, args, profile], test) => {
+  ["a read-only parent", ["--access", "read-only"], "wide", "--access workspace"],
+  ["a --plan run", ["--plan"], "wide", "a run without --plan"],
+  ["its profile", [], "reviewer", '"access: workspace" in the profile reviewer'],
+] as const)("keeps a child read-only under %s, and lists the refusal", async ([, args, profile, allowWith], test) => {
   const attempts = [call("write", { path: "a", content: "" }), call("bash", { command: "touch b" })];
   const { world, childRequests } = await createFamily(
     [[spawn("a", profile), wait()]],
@@ -210,9 +210,33 @@ it.concurrent.for([
     { agentFiles: { "subagents/wide.md": "---\ndescription: d\naccess: full\n---\nHi" } },
     test,
   );
-  await world.run([...args, "-p", "Go"]);
+  const { result } = await world.run([...args, "--mode", "json", "Go"]);
+  expect(result).toMatchObject({
+    success: true,
+    denied: [{ toolName: "write", reason: expect.stringContaining("(subagent a)"), allowWith }],
+  });
   expect(childRequests[1]?.lastToolResults[0]).toContain("read-only");
   expect(["a", "b"].filter(world.exists)).toEqual([]);
+});
+
+it.concurrent("undoes a child's changes to ignored files", async (test) => {
+  const changes = [
+    call("edit", { path: "local.env", edits: [{ oldText: "mine", newText: "theirs" }] }),
+    cell(`zi.write({ path: "new.env", content: "" })`),
+  ];
+  const { world } = await createFamily(
+    [[spawn("a"), wait()]],
+    (_, step) => (step === 0 ? changes : "Result"),
+    { git: true, files: { ".gitignore": "*.env", "local.env": "mine" } },
+    test,
+  );
+  const { result } = await world.run(["--mode", "json", "Go"]);
+  expect(result.changes).toEqual([
+    { path: "local.env", status: "modified" },
+    { path: "new.env", status: "added" },
+  ]);
+  await world.run(["undo", "--yes"]);
+  expect([world.read("local.env"), world.exists("new.env")]).toEqual(["mine", false]);
 });
 
 it.concurrent("binds a --code-only child by the state of its parent's policy", async (test) => {
@@ -243,10 +267,10 @@ it.concurrent("passes a child's confirmation to the RPC client, and refuses it w
     test,
   );
   const { code, result } = await world.run(["--mode", "json", "Go"]);
-  expect([code, result.error.code, result.denied[0].reason]).toEqual([
+  expect([code, result.error.code, result.denied]).toEqual([
     1,
     "confirmation_required",
-    expect.stringContaining("subagent a"),
+    [expect.objectContaining({ reason: expect.stringContaining("subagent a") })],
   ]);
   expect(childRequests[1]?.lastToolResults[0]).toContain("nobody is here to confirm");
 

@@ -1,18 +1,21 @@
 import * as Deferred from "effect/Deferred";
 import * as Effect from "effect/Effect";
 import type * as Scope from "effect/Scope";
+import { isInside } from "../../platform/paths.ts";
 import { shellCommand } from "../../platform/shell-words.ts";
 import { oneLine } from "../../platform/text.ts";
 import type { AgentEvent } from "../../protocol/events.ts";
 import { addUsage, noUsage, toolCallsOf, type Usage } from "../../protocol/messages.ts";
 import type { RunResult } from "../../protocol/result.ts";
 import type { ApprovalQuestion } from "../../protocol/rpc.ts";
-import { Confirmations } from "../../protocol/services/access.ts";
+import { Access, Confirmations } from "../../protocol/services/access.ts";
 import { Budget } from "../../protocol/services/budget.ts";
 import type { Children } from "../../protocol/services/children.ts";
 import type { SubagentStatus } from "../../protocol/services/integration.ts";
 import type { SubagentProfile } from "../../protocol/services/resources.ts";
 import { Settings } from "../../protocol/services/settings.ts";
+import { Checkpoints } from "../../protocol/services/workspace.ts";
+import { Ledger } from "../../tools/confirmations.ts";
 import { onDemand } from "../helper-process.ts";
 import { questions } from "./ask-parent.ts";
 import { startChild } from "./child.ts";
@@ -20,7 +23,7 @@ import { type LaunchServices, launchFor, type Parent } from "./launch.ts";
 import type { Outcome } from "./mailbox.ts";
 import type { Turnstile } from "./turnstile.ts";
 
-export type MemberServices = LaunchServices | Children | Confirmations | Settings;
+export type MemberServices = LaunchServices | Checkpoints | Children | Confirmations | Ledger | Settings;
 
 export interface Ending extends Outcome {
   /** The subagent still has its conversation, and can take another task. */
@@ -49,6 +52,12 @@ const subtract = (total: Usage, part: Usage): Usage =>
     cost: part.cost && -part.cost,
   });
 
+/** A subagent takes its `--access` option for the cause, and does not know where that came from. */
+const liftReadOnly = ({ plan }: Access, { name, access }: SubagentProfile): string | undefined => {
+  if (access === "read-only") return `"access: workspace" in the profile ${name}`;
+  return plan ? "a run without --plan" : undefined;
+};
+
 const freshTally = () => ({ turns: 0, usage: noUsage, answered: false });
 
 export const makeMember = (
@@ -60,9 +69,14 @@ export const makeMember = (
   Effect.gen(function* () {
     const budget = yield* Budget;
     const confirmations = yield* Confirmations;
+    const checkpoints = yield* Checkpoints;
+    const ledger = yield* Ledger;
+    const access = yield* Access;
     const { subagentWorkTimeoutMs } = yield* Settings;
     const outOfBudget = yield* Deferred.make<Ending>();
     const progress = { activity: "starting", turns: 0 };
+    const reasonsAsked = new Set<string>();
+    const signed = (reason: string) => `${reason} (subagent ${name})`;
     let tally = freshTally();
 
     const spend = (usage: Usage) => {
@@ -91,6 +105,14 @@ export const makeMember = (
       tally = freshTally();
     };
 
+    /** What the subagent refused by itself. The calls that it asked about are on record already. */
+    const recordRefusals = ({ denied }: RunResult) => {
+      for (const call of denied.filter(({ reason }) => !reasonsAsked.has(reason))) {
+        const allowWith = liftReadOnly(access, profile) ?? call.allowWith;
+        ledger.recordRefusal({ ...call, reason: signed(call.reason), allowWith });
+      }
+    };
+
     // The question may overtake the news of the last reply. It also follows a final answer, which needs no turn.
     const admitRequest = turnstile.awaitLeave(name).pipe(
       Effect.flatMap(() => (tally.answered ? Effect.void : turnstile.enter(name))),
@@ -98,12 +120,18 @@ export const makeMember = (
       Effect.as(undefined),
     );
 
+    // The subagent's gate has yet to refuse a file that is off limits, and it must not be copied.
+    const coverByUndo = (path: string) =>
+      access.denyRead.some((denied) => isInside(denied, path)) ? Effect.void : checkpoints.beforeChange(path);
+
     const decide = ({ approvalId, toolName, args, reason, rule }: ApprovalQuestion) => {
       if (reason === questions.budget.reason) return admitRequest;
+      if (reason === questions.undo.reason) return Effect.as(coverByUndo(`${args.path}`), undefined);
       const id = `${name}:${approvalId}`;
       if (reason === questions.policy.reason && parent.policy)
         return parent.policy({ id, name: toolName, arguments: args });
-      const request = { toolCallId: id, toolName, args, rule, reason: `${reason} (subagent ${name})` };
+      reasonsAsked.add(reason);
+      const request = { toolCallId: id, toolName, args, rule, reason: signed(reason) };
       return confirmations.confirm(request, shellCommand(["--allow", rule ?? toolName]));
     };
 
@@ -117,6 +145,7 @@ export const makeMember = (
         child.get.pipe(
           Effect.flatMap((run) => run(task)),
           Effect.tap(settleAccounts),
+          Effect.tap(recordRefusals),
           Effect.match({
             onSuccess: endingOf,
             onFailure: ({ message }): Ending => ({
