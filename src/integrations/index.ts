@@ -25,12 +25,12 @@ const extensionsOf = (found: ReadonlyArray<string>, required: ReadonlyArray<stri
         ({ startExtensions }) => startExtensions(found, required),
       );
 
-const mcpOf = (files: ReadonlyArray<string>) =>
-  files.length === 0
-    ? Effect.succeed(undefined)
+const mcpOf = (files: ReadonlyArray<string>, fromEditor: AgentOptions["mcpServers"] = {}) =>
+  files.length + Object.keys(fromEditor).length === 0
+    ? undefined
     : Effect.flatMap(
         load(() => import("./mcp/index.ts")),
-        ({ startMcp }) => startMcp(files),
+        ({ startMcp }) => startMcp(files, fromEditor),
       );
 
 /** Code Mode, and whichever of extensions, MCP and subagents are configured. The others are not even loaded. */
@@ -43,9 +43,11 @@ export const startIntegrations = (
     const code = { tools: [yield* codeTool] };
     // A subagent is given exactly the extensions that its parent has loaded.
     const found = options.subagent ? [] : extensionFiles;
-    const [extensions, mcp = {}] = yield* Effect.all([extensionsOf(found, options.extensions), mcpOf(mcpFiles)], {
-      concurrency: mcpFiles.length > 0 ? 2 : 1,
-    });
+    const servers = mcpOf(mcpFiles, options.mcpServers);
+    const [extensions, mcp] = yield* Effect.all(
+      [extensionsOf(found, options.extensions), servers ?? Effect.succeed({})],
+      { concurrency: servers ? 2 : 1 },
+    );
     if (options.subagent) return [code, { ...extensions, ...(yield* askParent) }, mcp];
 
     const profiles = [...(extensions?.profiles ?? []), ...subagentProfiles];

@@ -1,7 +1,13 @@
 import { basename, join } from "node:path";
 import * as Effect from "effect/Effect";
 import * as Schema from "effect/Schema";
-import { type ConfiguredServer, McpFile, readServers, type ServerEntry } from "../integrations/mcp/config.ts";
+import {
+  type ConfiguredServer,
+  isDisabled,
+  McpFile,
+  readServers,
+  type ServerEntry,
+} from "../integrations/mcp/config.ts";
 import { editJsonFile } from "../platform/json-edit.ts";
 import { shellCommand } from "../platform/shell-words.ts";
 import { didYouMean } from "../platform/suggest.ts";
@@ -65,7 +71,7 @@ const summarise = ({ name, file, entry }: ConfiguredServer): McpServerSummary =>
   ).replace(/(?<=:\/\/)[^/\s]*@/g, ""),
   env: Object.keys(entry.env ?? {}),
   headers: Object.keys(entry.headers ?? {}),
-  disabled: entry.disabled ?? false,
+  disabled: isDisabled(entry),
   file,
 });
 

@@ -124,6 +124,7 @@ it.concurrent("goes on with a warning for each server that is missing, dead, sil
       silent: { command: "sleep", args: [60] },
       blank: {},
       off: { command: "no-such-server", disabled: true },
+      unused: { command: "no-such-server", enabled: false },
     }),
   };
   const world = await createWorld({ script: ["Done."], agentFiles }, test);

@@ -3,7 +3,10 @@ const { appendFileSync } = require("node:fs");
 const { createInterface } = require("node:readline");
 
 const note = (text) => process.env.LOG && appendFileSync(process.env.LOG, `${text}\n`);
-const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
+const send = (message, asBatch) => {
+  const line = JSON.stringify({ jsonrpc: "2.0", ...message });
+  console.log(asBatch ? `[${line}]` : line);
+};
 const tool = (name, inputSchema = { type: "object" }) => ({ name, description: `Does ${name}.`, inputSchema });
 const tools = [
   tool("hang"),
@@ -37,7 +40,7 @@ setTimeout(
       const { id, method, params } = JSON.parse(line);
       note(method);
       const result = methods[method]?.(params);
-      if (result) send({ id, result });
+      if (result) send({ id, result }, method === "tools/list");
     });
   },
   Number(process.env.DELAY ?? 0),

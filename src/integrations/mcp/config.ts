@@ -15,7 +15,10 @@ export interface ServerEntry {
   readonly url?: string | undefined;
   readonly headers?: Values | undefined;
   readonly disabled?: boolean | undefined;
+  readonly enabled?: boolean | undefined;
 }
+
+export const isDisabled = ({ disabled, enabled }: ServerEntry): boolean => disabled === true || enabled === false;
 
 export interface McpFile {
   readonly mcpServers?: Readonly<Record<string, ServerEntry>> | undefined;
@@ -36,6 +39,7 @@ const EntrySchema = Schema.partial(
     url: Schema.String,
     headers: ValuesSchema,
     disabled: Schema.Boolean,
+    enabled: Schema.Boolean,
   }),
 );
 

@@ -9,7 +9,7 @@ import type { Endpoint, Link } from "./endpoint.ts";
 
 const describe = (error: unknown): string => {
   const message = oneLine(messageOf(error), 500);
-  if (!(error instanceof StreamableHTTPError)) return message;
+  if (!(error instanceof StreamableHTTPError) || error.code === -1) return message;
   const refused = error.code === 401 || error.code === 403;
   return `HTTP ${error.code}: ${refused ? 'it wants a valid token in "headers"' : message}`;
 };
@@ -25,4 +25,10 @@ export const openHttp = ({
         1000,
         Effect.tryPromise(() => transport.terminateSession()),
       ).pipe(Effect.ignore, Effect.zipRight(Effect.promise(() => transport.close()))),
-  ).pipe(Effect.map((transport) => ({ transport, explain: (error) => Effect.succeed(describe(error)) })));
+  ).pipe(
+    Effect.map((transport) => ({
+      transport,
+      explain: (error) => Effect.succeed(describe(error)),
+      isSessionGone: (error) => error instanceof StreamableHTTPError && error.code === 404 && !!transport.sessionId,
+    })),
+  );

@@ -1,10 +1,5 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import {
-  CallToolResultSchema,
-  ListToolsResultSchema,
-  McpError,
-  type Tool as ServerTool,
-} from "@modelcontextprotocol/sdk/types.js";
+import { CallToolResultSchema, ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
 import * as Effect from "effect/Effect";
 import * as Queue from "effect/Queue";
 import type * as Scope from "effect/Scope";
@@ -19,11 +14,10 @@ import { askHelper, onDemand } from "../helper-process.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { toToolOutput } from "./results.ts";
 import { openStdio } from "./stdio-transport.ts";
+import { listTools, type ToolList } from "./tool-list.ts";
 
-export interface Server {
+export interface Server extends ToolList {
   readonly name: string;
-  /** Sorted by name. */
-  readonly tools: ReadonlyArray<ServerTool>;
   readonly call: (
     tool: string,
     args: ToolArguments,
@@ -34,7 +28,7 @@ export interface Server {
 const startLimitMs = 30_000;
 
 /**
- * Over HTTP a dead server or a forgotten session shows only as errors, so a ping after one tells whether the connection
+ * Over HTTP a dead server or an ended session shows only as errors, so a ping after one tells whether the connection
  * is lost. Gives what waits for that answer.
  */
 const probeAfterErrors = (client: Client): Effect.Effect<void> => {
@@ -50,7 +44,17 @@ const probeAfterErrors = (client: Client): Effect.Effect<void> => {
   return Effect.promise(async () => void (await probe));
 };
 
-const openConnection = (endpoint: Endpoint, timeout: number) =>
+/** The SDK's own failures, which it words for programmers. */
+const describeSdkError = (error: unknown): string | undefined => {
+  if (error instanceof McpError && error.code === ErrorCode.RequestTimeout) {
+    const { timeout } = (error.data ?? {}) as { readonly timeout?: number };
+    return timeout ? `it was silent for ${timeout} ms (mcpTimeoutMs), so the call was cancelled` : undefined;
+  }
+  const [issue] = (error as { readonly issues?: Array<{ path: Array<unknown>; message: string }> }).issues ?? [];
+  return issue && `its reply is not valid MCP (${issue.path.join(".") || "the message"}: ${issue.message})`;
+};
+
+const openConnection = (endpoint: Endpoint) =>
   Effect.gen(function* () {
     const link = yield* endpoint.kind === "stdio"
       ? openStdio(endpoint)
@@ -59,25 +63,13 @@ const openConnection = (endpoint: Endpoint, timeout: number) =>
           ({ openHttp }) => openHttp(endpoint),
         );
     const client = new Client({ name: "zi", version: (yield* Host).version });
-    const attempt = <A>(request: (signal: AbortSignal) => Promise<A>) => askHelper(request, link.explain);
-    yield* attempt(() => client.connect(link.transport, { timeout }));
-    return { client, attempt, probed: probeAfterErrors(client) };
+    const explain = (error: unknown) =>
+      Effect.orElse(Effect.fromNullable(describeSdkError(error)), () => link.explain(error));
+    const attempt = <A>(request: (signal: AbortSignal) => Promise<A>) => askHelper(request, explain);
+    // The caller's deadline comes first. The SDK's would cancel `initialize`, which the protocol forbids.
+    yield* attempt(() => client.connect(link.transport, { timeout: 2 * startLimitMs }));
+    return { client, attempt, isSessionGone: link.isSessionGone, probed: probeAfterErrors(client) };
   }).pipe(Effect.catchTag("ZiError", ({ message }) => new ToolError({ message })));
-
-// Not `client.listTools`: it compiles every output schema, and fails the whole list over one that it cannot.
-const listTools = async (client: Client): Promise<ReadonlyArray<ServerTool>> => {
-  if (!client.getServerCapabilities()?.tools) return [];
-  const tools = new Map<string, ServerTool>();
-  const cursors = new Set<string | undefined>();
-  for (let cursor: string | undefined; !cursors.has(cursor); ) {
-    cursors.add(cursor);
-    const page = await client.request({ method: "tools/list", params: { cursor } }, ListToolsResultSchema);
-    // A tool that runs only as a task cannot be called.
-    for (const tool of page.tools) if (tool.execution?.taskSupport !== "required") tools.set(tool.name, tool);
-    cursor = page.nextCursor || undefined;
-  }
-  return [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
-};
 
 /** Connects and lists the tools. A connection that is lost later is made again for the next call. */
 export const connectServer = (
@@ -87,37 +79,43 @@ export const connectServer = (
   Effect.gen(function* () {
     const timeout = (yield* Settings).mcpTimeoutMs;
     const startMs = Math.min(timeout, startLimitMs);
-    const connection = yield* onDemand(
-      openConnection(endpoint, timeout),
-      ({ client }) => client.transport !== undefined,
-    );
-    const tools = yield* connection.get.pipe(
+    const inTime = Effect.timeoutFail({
+      duration: startMs,
+      onTimeout: () => new ToolError({ message: `it was not ready within ${startMs} ms` }),
+    });
+    const connection = yield* onDemand(openConnection(endpoint), ({ client }) => client.transport !== undefined);
+    const list = yield* connection.get.pipe(
       Effect.flatMap(({ client, attempt }) => attempt(() => listTools(client))),
-      Effect.timeoutFail({
-        duration: startMs,
-        onTimeout: () => new ToolError({ message: `it did not list its tools within ${startMs} ms` }),
-      }),
+      inTime,
       Effect.onError(() => connection.stop),
     );
 
     const call: Server["call"] = (tool, args, update) =>
       Effect.gen(function* () {
-        const { client, attempt, probed } = yield* connection.get;
         const progress = yield* Queue.sliding<string>(1);
         yield* Effect.forkScoped(Effect.forever(Effect.flatMap(progress, update)));
-        const result = yield* attempt((signal) =>
-          client.request({ method: "tools/call", params: { name: tool, arguments: args } }, CallToolResultSchema, {
-            signal,
-            timeout,
-            resetTimeoutOnProgress: true,
-            onprogress: ({ progress: done, total, message }) =>
-              progress.unsafeOffer(`${oneLine(message ?? `${done}/${total ?? "?"}`, 200)}\n`),
-          }),
-        ).pipe(Effect.tapError(() => probed));
-        return yield* toToolOutput(result);
+        let expired = false;
+        const send = Effect.flatMap(inTime(connection.get), ({ client, attempt, isSessionGone, probed }) =>
+          attempt((signal) =>
+            client
+              .request({ method: "tools/call", params: { name: tool, arguments: args } }, CallToolResultSchema, {
+                signal,
+                timeout,
+                resetTimeoutOnProgress: true,
+                onprogress: ({ progress: done, total, message }) =>
+                  progress.unsafeOffer(`${oneLine(message ?? `${done}/${total ?? "?"}`, 200)}\n`),
+              })
+              .catch((error) => {
+                expired = isSessionGone(error);
+                throw error;
+              }),
+          ).pipe(Effect.tapError(() => probed)),
+        );
+        // A server that has ended the session did not run the call, so it is safe to repeat in a new one.
+        return yield* toToolOutput(yield* Effect.retry(send, { times: 1, while: () => expired }));
       }).pipe(
         Effect.scoped,
         Effect.mapError((error) => new ToolError({ message: `The MCP server "${name}" failed: ${messageOf(error)}` })),
       );
-    return { name, tools, call };
+    return { name, ...list, call };
   });

@@ -1,5 +1,6 @@
-import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
+import { serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
 import * as Effect from "effect/Effect";
 import type * as Scope from "effect/Scope";
 import { LineSplitter } from "../../platform/jsonl.ts";
@@ -16,13 +17,15 @@ const stdioTransport = ({ stdin, stdout }: Child): Transport => {
   const receive = (chunk: Buffer) => {
     for (const line of splitter.push(chunk)) {
       try {
-        transport.onmessage?.(deserializeMessage(line.toString()));
-      } catch (error) {
+        // Version 2025-03-26 of the protocol allows batches.
+        for (const message of [JSON.parse(line.toString())].flat()) {
+          transport.onmessage?.(JSONRPCMessageSchema.parse(message));
+        }
+      } catch {
         // Servers do print banners to stdout.
-        transport.onerror?.(error as Error);
       }
     }
-    if (splitter.pendingBytes > messageByteLimit) stdout.destroy();
+    if (splitter.pendingBytes > messageByteLimit) stdout.destroy(new Error("it sent a message of over 64 MiB"));
   };
   const transport: Transport = {
     start: async () => void stdout.on("data", receive).on("close", () => transport.onclose?.()),
@@ -38,5 +41,7 @@ const stdioTransport = ({ stdin, stdout }: Child): Transport => {
 export const openStdio = (spec: ChildSpec): Effect.Effect<Link, ZiError, Children | Scope.Scope> =>
   Effect.map(startHelper(spec), (helper) => ({
     transport: stdioTransport(helper),
-    explain: (error) => explainFailure(helper, error),
+    explain: (error) =>
+      helper.stdout.errored ? Effect.succeed(helper.stdout.errored.message) : explainFailure(helper, error),
+    isSessionGone: () => false,
   }));

@@ -1,0 +1,74 @@
+import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { ResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import * as Either from "effect/Either";
+import * as ParseResult from "effect/ParseResult";
+import * as Schema from "effect/Schema";
+import { describeIssue } from "../../platform/json-file.ts";
+import { oneLine } from "../../platform/text.ts";
+import type { JsonSchema } from "../../protocol/services/tools.ts";
+
+export interface ServerTool {
+  readonly name: string;
+  readonly title?: string;
+  readonly description?: string;
+  readonly inputSchema?: JsonSchema;
+  readonly outputSchema?: JsonSchema;
+  readonly annotations?: JsonSchema;
+}
+
+export interface ToolList {
+  /** Sorted by name. */
+  readonly tools: ReadonlyArray<ServerTool>;
+  /** What is wrong with each tool that is left out. */
+  readonly problems: ReadonlyArray<string>;
+}
+
+// Not the SDK's schemas: they fail a whole list over one tool, even for a valid schema such as `{"value": true}`.
+const optional = <A>(schema: Schema.Schema<A>) => Schema.optionalWith(schema, { nullable: true });
+const AnyObject = Schema.Record({ key: Schema.String, value: Schema.Unknown });
+
+const decodePage = ParseResult.decodeUnknownEither(
+  Schema.Struct({ tools: optional(Schema.Array(AnyObject)), nextCursor: optional(Schema.String) }),
+);
+
+const decodeTool = ParseResult.decodeUnknownEither(
+  Schema.Struct({
+    name: Schema.NonEmptyString,
+    title: optional(Schema.String),
+    description: optional(Schema.String),
+    inputSchema: optional(AnyObject),
+    outputSchema: optional(AnyObject),
+    annotations: optional(AnyObject),
+    execution: optional(AnyObject),
+  }),
+);
+
+const fetchPage = async (client: Client, cursor: string | undefined) => {
+  const reply = await client.request({ method: "tools/list", params: { cursor } }, ResultSchema).catch((error) => {
+    // An empty cursor is a cursor like any other, but some servers mean the end by it.
+    if (cursor === "") return {};
+    throw error;
+  });
+  return Either.getOrThrowWith(
+    decodePage(reply),
+    (issue) => new Error(`in its tool list, ${describeIssue(issue).problem}`),
+  );
+};
+
+export const listTools = async (client: Client): Promise<ToolList> => {
+  const tools = new Map<string, ServerTool>();
+  const problems = new Set<string>();
+  const cursors = new Set<string | undefined>();
+  for (let cursor: string | undefined; client.getServerCapabilities()?.tools && !cursors.has(cursor); ) {
+    cursors.add(cursor);
+    const page = await fetchPage(client, cursor);
+    for (const listed of page.tools ?? []) {
+      const tool = decodeTool(listed);
+      if (Either.isLeft(tool)) problems.add(`"${oneLine(`${listed.name}`, 64)}": ${describeIssue(tool.left).problem}`);
+      // A tool that runs only as a task cannot be called.
+      else if (tool.right.execution?.taskSupport !== "required") tools.set(tool.right.name, tool.right);
+    }
+    cursor = page.nextCursor;
+  }
+  return { tools: [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1)), problems: [...problems] };
+};
