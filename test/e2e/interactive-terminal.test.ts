@@ -66,8 +66,8 @@ it.concurrent.for(["marked", "unmarked"])(
       zi.type(piece);
       await sleep(40);
     }
-    await zi.see("› [paste #1 ");
-    await sleep(400);
+    const counts = () => [...zi.text.matchAll(/\+(\d+)\s+lines/g)].map(([, count]) => Number(count));
+    await zi.until("every line", () => counts().reduce((sum, count) => sum + count, 0) >= lines.length);
     expect(world.provider.requests).toHaveLength(0);
     await zi.enter("end");
     await zi.see("Got it.");

@@ -45,3 +45,11 @@ it("tells Esc from the start of a sequence", () => {
 it("gives the keyboard back when a paste never ends", () => {
   expect(decode(["\x1b[200~text", "x"], 5000)).toEqual([{ paste: "text" }, { key: "x" }]);
 });
+
+it("waits longer for the rest of a paste's marker than for the rest of a key", () => {
+  expect(decode(["\x1b[20", "0~a\rb\x1b[201~"], 1000)).toEqual([{ paste: "a\nb" }]);
+});
+
+it("keeps a line break single when a pause cuts a burst within it", () => {
+  expect(decode(["a\r\nb\r", "\nc\r\n"], 1000)).toEqual([{ paste: "a\nb\n" }, { paste: "c\n" }]);
+});

@@ -13,7 +13,9 @@ it("paints only the rows that changed, in one synchronised frame, and nothing wh
   const screen = new Screen(screenOptionsFor({}));
   const view = (spinner: string) => ({ rows: ["first", spinner, "last"], caret: { row: 2, column: 4 } });
   screen.frame(["done"], view("a"), size);
-  expect(screen.frame([], view("b"), size)).toBe("\x1b[?2026h\x1b[?25l\x1b[1A\r\x1b[Kb\n\x1b[5G\x1b[?25h\x1b[?2026l");
+  expect(screen.frame([], view("b"), size)).toBe(
+    "\x1b[?2026h\x1b[?25l\x1b[1A\r\x1b[K\x1b[?7lb\x1b[?7h\n\x1b[5G\x1b[?25h\x1b[?2026l",
+  );
   expect(screen.frame([], view("b"), size)).toBe("");
 });
 

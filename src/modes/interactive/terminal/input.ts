@@ -3,10 +3,11 @@ import { StdinBuffer } from "@earendil-works/pi-tui/dist/stdin-buffer.js";
 export type Input = { readonly key: string } | { readonly paste: string };
 
 const escapeKey = "\x1b";
+const pasteStart = "\x1b[200~";
 const pasteEnd = "\x1b[201~";
 /** Nobody types this many keys between two reads. */
 const burstKeys = 1000;
-const waitMs = { escape: 25, sequence: 500, burst: 15, longBurst: 120, pasteEnd: 3000 };
+const waitMs = { escape: 25, sequence: 200, burst: 15, longBurst: 120, marker: 3000 };
 
 const isEnter = (key: string): boolean => key === "\r" || key === "\n";
 const isText = (key: string): boolean => key >= " " && key !== "\x7f";
@@ -18,12 +19,13 @@ const looksPasted = (keys: ReadonlyArray<string>): boolean =>
 
 /** Turns what a terminal sends into keys and pastes, however it is split across reads. */
 export class InputDecoder {
-  readonly #buffer = new StdinBuffer({ timeout: waitMs.sequence });
+  readonly #buffer = new StdinBuffer({ timeout: waitMs.marker });
   readonly #deliver: (inputs: ReadonlyArray<Input>) => void;
   #keys: Array<string> = [];
   #sequences = 0;
   #inBurst = false;
-  #timer: NodeJS.Timeout | undefined;
+  #endedInReturn = false;
+  #cancelWait = () => {};
 
   constructor(deliver: (inputs: ReadonlyArray<Input>) => void) {
     this.#deliver = deliver;
@@ -40,32 +42,44 @@ export class InputDecoder {
   }
 
   feed(text: string): void {
-    clearTimeout(this.#timer);
+    this.#cancelWait();
     const before = this.#sequences;
-    this.#buffer.process(text);
+    // The middle of a long burst needs no decoding.
+    if (this.#keys.length > burstKeys && !(this.#buffer.getBuffer() + text).includes(escapeKey)) this.#keys.push(text);
+    else this.#buffer.process(text);
     const unfinished = this.#buffer.getBuffer();
     const keys = this.#keys;
     this.#inBurst ||= keys.length > burstKeys || (keys.length > 1 && keys.some(isEnter));
     if (this.#inBurst) this.#after(keys.length > burstKeys ? waitMs.longBurst : waitMs.burst, () => this.#flush());
     else {
       this.#settle();
-      if (unfinished === escapeKey) this.#after(waitMs.escape, () => this.#flush());
+      if (unfinished) this.#after(unfinished === escapeKey ? waitMs.escape : waitMs.sequence, () => this.#flush());
       // Text that gave no key is inside a paste. If its end is lost, the keyboard must still come back.
-      else if (!unfinished && this.#sequences === before) this.#after(waitMs.pasteEnd, () => this.feed(pasteEnd));
+      else if (this.#sequences === before) this.#after(waitMs.marker, () => this.feed(pasteEnd));
     }
   }
 
   stop(): void {
-    clearTimeout(this.#timer);
+    this.#cancelWait();
     this.#buffer.destroy();
   }
 
+  /** Waits for silence. Input that came while zi was busy is read first, since timers run before reads. */
   #after(ms: number, action: () => void): void {
-    this.#timer = setTimeout(action, ms);
+    let lastLook: NodeJS.Immediate | undefined;
+    const timer = setTimeout(() => {
+      lastLook = setImmediate(action);
+    }, ms);
+    this.#cancelWait = () => {
+      clearTimeout(timer);
+      clearImmediate(lastLook);
+    };
   }
 
   #flush(): void {
-    if (this.#buffer.getBuffer() === escapeKey) this.#keys.push(...this.#buffer.flush());
+    const unfinished = this.#buffer.getBuffer();
+    const mayStartPaste = unfinished.length > 1 && pasteStart.startsWith(unfinished);
+    if (!mayStartPaste) this.#keys.push(...this.#buffer.flush());
     this.#settle();
   }
 
@@ -79,6 +93,9 @@ export class InputDecoder {
   }
 
   #paste(text: string): void {
-    this.#deliver([{ paste: text.replace(/\r\n?/g, "\n") }]);
+    // A pause may have cut one burst in two, between the halves of a CRLF.
+    const rest = this.#endedInReturn ? text.replace(/^\n/, "") : text;
+    this.#endedInReturn = text.endsWith("\r");
+    this.#deliver([{ paste: rest.replace(/\r\n?/g, "\n") }]);
   }
 }

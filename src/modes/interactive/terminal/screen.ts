@@ -70,7 +70,10 @@ export class Screen {
     let at = this.#cursor.row;
     for (const [index, row] of rows.entries()) {
       if (row === this.#shown[index]) continue;
-      output += `${move(index - at)}\r\x1b[K${this.#liveRow(row)}`;
+      // Terminals disagree about the width of some characters, and such a row must not wrap. The others do, so that a
+      // frame which meets a narrower window takes as many rows as `erase` reckons, unless they only replace their like.
+      const wraps = isNarrow(row) && widthOf(row) !== widthOf(this.#shown[index] ?? "");
+      output += `${move(index - at)}\r\x1b[K${wraps ? this.#styled(row) : this.#unwrapped(row)}`;
       at = index;
     }
     if (rows.length < this.#shown.length) {
@@ -101,14 +104,13 @@ export class Screen {
   page(rows: ReadonlyArray<string>, size: Size): string {
     const painted = Array.from(
       { length: size.rows },
-      (_, index) => `\x1b[${index + 1}H\x1b[K${this.#liveRow(clip(rows[index] ?? "", size.columns))}`,
+      (_, index) => `\x1b[${index + 1}H\x1b[K${this.#unwrapped(clip(rows[index] ?? "", size.columns))}`,
     );
     return synchronised(painted.join(""), false);
   }
 
-  // Terminals disagree about the width of some characters. Such a row must not wrap, or the count of rows is off.
-  #liveRow(row: string): string {
-    return isNarrow(row) ? this.#styled(row) : `\x1b[?7l${this.#styled(row)}\x1b[?7h`;
+  #unwrapped(row: string): string {
+    return row && `\x1b[?7l${this.#styled(row)}\x1b[?7h`;
   }
 
   #styled(row: string): string {
