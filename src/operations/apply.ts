@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import * as Effect from "effect/Effect";
 import * as Schema from "effect/Schema";
@@ -73,7 +74,14 @@ const applyAfresh = (agentDir: string, store: Store, plan: Plan) =>
   Effect.gen(function* () {
     yield* requireReady(plan);
     const { sessionId } = plan;
-    const summary = { id: randomId(12), prompt: oneLine(plan.task, 200), time: Date.now(), planId: plan.id };
+    const sessionless = plan.journal === undefined || !existsSync(plan.journal);
+    const summary = {
+      id: randomId(12),
+      prompt: oneLine(plan.task, 200),
+      time: Date.now(),
+      planId: plan.id,
+      sessionless,
+    };
     const source = yield* openPlanPack(agentDir, plan.id);
     const step = yield* writeStep(store, sessionId, summary.id, (pack) => stepFrom(plan, source, pack));
     const [selected, moving] = [unitsOf(step), [...step.changes.keys()]];

@@ -21,7 +21,7 @@ export interface DiffData {
   readonly changes: ReadonlyArray<FileChange>;
   /** Exact text for `git apply`. It holds the files' own control characters, so a terminal needs it made printable. */
   readonly patch: string;
-  /** Changed files that the patch leaves out: outside `root` or in `.git` and not named, over 50 MiB, or unreadable. */
+  /** Changed files that the patch leaves out: outside `root` or in `.git` and not named, or not covered by undo. */
   readonly omitted: ReadonlyArray<string>;
 }
 

@@ -17,7 +17,7 @@ import {
   showPath,
 } from "../workspace/checkpoints/file-state.ts";
 import { type Direction, historyLock } from "../workspace/checkpoints/history.ts";
-import { readStep, type Step, type StepChange } from "../workspace/checkpoints/steps.ts";
+import { readStep, type Step, type StepChange, whyUncovered } from "../workspace/checkpoints/steps.ts";
 import { shortPath } from "../workspace/checkpoints/store.ts";
 import { openTimeline, type Selector, select, type Timeline } from "../workspace/checkpoints/timeline.ts";
 import {
@@ -60,9 +60,7 @@ const verbs = { added: "Create", modified: "Restore", deleted: "Delete" } as con
 const notesOn = (root: string, step: Step, { skipped }: Outcome): ReadonlyArray<string> => {
   const uncovered = step.uncovered.map(({ path }) => path);
   return [
-    ...(uncovered.length > 0
-      ? [`Left as they are, being over 50 MiB or unreadable: ${listPaths(root, uncovered)}.`]
-      : []),
+    ...(uncovered.length > 0 ? [`Left as they are, being ${whyUncovered}: ${listPaths(root, uncovered)}.`] : []),
     ...(skipped.length > 0 ? [`Left as they are, having changed since: ${listPaths(root, skipped)}.`] : []),
     notCovered,
   ];

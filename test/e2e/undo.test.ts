@@ -52,6 +52,15 @@ describe.concurrent("undo through the binary", () => {
     expect(treeOf(world.cwd)).toEqual(before);
   });
 
+  it("takes back a change in the case of a name where the file system ignores case", async (test) => {
+    const world = await createWorld({ script: [bash("mv a A; mv m M"), "Done."], files }, test);
+    const before = treeOf(world.cwd);
+    await succeed(world, "-p", "Work");
+    const env = { NODE_OPTIONS: `--require ${resolve("test/fixtures/checkpoints/ignore-case.cjs")}` };
+    expect((await world.run(["undo", "-y"], { env })).code).toBe(0);
+    expect(treeOf(world.cwd)).toEqual(before);
+  });
+
   it("lets several processes share one store", async (test) => {
     const world = await createWorld(
       {

@@ -1,5 +1,4 @@
 import { constants, lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
-import { dirname } from "node:path";
 import type { FileChange } from "../../protocol/result.ts";
 import { onDisk } from "./names.ts";
 import { type Content, hashOf, type Pack } from "./pack.ts";
@@ -65,27 +64,6 @@ export const captureState = (path: string, stats: Stats, pack?: Pack, known?: Fi
 export const readState = (path: string, pack?: Pack, known?: FileState): FileState | undefined => {
   const stats = statOf(path);
   return stats && captureState(path, stats, pack, known);
-};
-
-/** The nearest folder at or above a path that is reached without following a link. */
-export const makeFolderFinder = (): ((path: string) => string) => {
-  const seen = new Map<string, string>([["/", "/"]]);
-  const nearest = (path: string): string => {
-    let folder = seen.get(path);
-    if (folder === undefined) {
-      const above = nearest(dirname(path));
-      folder = above === dirname(path) && statOf(path)?.isDirectory() ? path : above;
-      seen.set(path, folder);
-    }
-    return folder;
-  };
-  return nearest;
-};
-
-/** Reads states without following a link on the way: behind one, nothing is at the path. */
-export const makeStateReader = (): ((path: string) => FileState | undefined) => {
-  const nearestFolder = makeFolderFinder();
-  return (path) => (nearestFolder(dirname(path)) === dirname(path) ? readState(path) : undefined);
 };
 
 /** The state, unless it is a folder's. Users are told about files, and folders come along. */

@@ -11,6 +11,8 @@ export interface StepSummary {
   /** When its changes were last made, in milliseconds. Undo goes back in this order. */
   readonly time: number;
   readonly planId?: string;
+  /** The plan's session has no journal, so deleting sessions would never free this step. */
+  readonly sessionless?: boolean;
   /** zi ended before the prompt settled, so its outcome was read later. */
   readonly interrupted?: boolean;
 }

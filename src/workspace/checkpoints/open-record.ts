@@ -1,15 +1,15 @@
-import { appendFileSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as Effect from "effect/Effect";
 import type * as Scope from "effect/Scope";
 import { makePrivateDirSync, tryFile } from "../../platform/files.ts";
 import { jsonLine } from "../../platform/jsonl.ts";
 import { isLocked, tryLock } from "../../platform/lock.ts";
-import type { ZiError } from "../../protocol/errors.ts";
+import { ZiError } from "../../protocol/errors.ts";
 import type { Children } from "../../protocol/services/children.ts";
 import type { Host } from "../../protocol/services/process.ts";
 import { openPinnedPack, readPinnedSnapshot, takeBaseline } from "./baseline.ts";
-import { type Checkpoint, changesSince, saveChanges, type Touch, type Tree } from "./checkpoint.ts";
+import { changesSince, saveChanges, type Touch, type Tree } from "./checkpoint.ts";
 import { asFile, statOf } from "./file-state.ts";
 import { readHistory } from "./history.ts";
 import { openPack, type Pack } from "./pack.ts";
@@ -20,6 +20,7 @@ import { formatRecord, ifPresent, parseRecord, type Store, subfolders } from "./
 
 interface Header {
   readonly sessionId: string;
+  readonly time?: number;
   readonly roots: ReadonlyArray<string>;
   readonly excluded: ReadonlyArray<string>;
 }
@@ -38,6 +39,7 @@ const graceMs = 1000;
 
 const recordsFolder = (store: Store): string => join(store.folder, "open");
 const logFile = (folder: string): string => join(folder, "record.jsonl");
+const postponedMark = (folder: string): string => join(folder, "postponed");
 const touchedPack = (folder: string): string => join(folder, "touched.pack");
 
 const removeFolder = (folder: string): Effect.Effect<void> =>
@@ -124,7 +126,7 @@ const recover = (
     );
     const touches = new Map(log.touches.map((touch) => [touch.path, touch]));
     const pack = yield* openPack(touchedPack(folder), "read");
-    const changes = yield* changesSince({ trees, excluded: log.excluded, touches, pack } satisfies Checkpoint);
+    const changes = yield* changesSince({ time: log.time, trees, excluded: log.excluded, touches, pack });
     if (changes.length === 0) return;
     const isLate = (path: string) => (statOf(path)?.ctimeMs ?? 0) > log.lastAlive + graceMs;
     const marked = yield* tryFile(`read ${store.root}`, () =>
@@ -140,6 +142,9 @@ export interface RecordEntry {
   readonly live: boolean;
   /** Turns an abandoned record into a step. */
   readonly recover: Effect.Effect<void, ZiError, Host | Children>;
+  /** Recovery failed once. The record may hold the only copy of some files, so it waits for a command that needs it. */
+  readonly postponed: boolean;
+  readonly postpone: Effect.Effect<void>;
   readonly remove: Effect.Effect<void>;
 }
 
@@ -157,7 +162,14 @@ export const listRecords = (store: Store): Effect.Effect<ReadonlyArray<RecordEnt
       return {
         sessionId: ifPresent(() => readLog(folder))?.sessionId,
         live: isLocked(folder),
-        recover: ifUnowned(Effect.zipRight(recover(store, id, folder), removeFolder(folder))),
+        recover: ifUnowned(Effect.zipRight(recover(store, id, folder), removeFolder(folder))).pipe(
+          Effect.mapError(({ code, message }) => {
+            const advice = `An unfinished checkpoint waits in ${folder}: fix that, or delete the folder to give it up.`;
+            return new ZiError({ code, message: `${message} ${advice}` });
+          }),
+        ),
+        postponed: existsSync(postponedMark(folder)),
+        postpone: Effect.ignore(Effect.try(() => writeFileSync(postponedMark(folder), "", { mode: 0o600 }))),
         remove: Effect.ignore(ifUnowned(removeFolder(folder))),
       };
     }),

@@ -5,12 +5,24 @@ import { tryFile } from "../../platform/files.ts";
 import { withLock } from "../../platform/lock.ts";
 import type { ZiError } from "../../protocol/errors.ts";
 import { baselinesFolder, trimBaseline } from "./baseline.ts";
-import { historyLock } from "./history.ts";
+import { historyLock, readHistory } from "./history.ts";
 import { listRecords } from "./open-record.ts";
 import { type Store, sessionFolder, storesFolder, subfolders } from "./store.ts";
 import { readTransaction } from "./transaction.ts";
 
 const remove = (path: string): void => rmSync(path, { recursive: true, force: true });
+
+const sessionlessLifeMs = 7 * 24 * 60 * 60 * 1000;
+
+/** True for the old steps of plans that were applied without a stored session. A history that cannot be read stays. */
+const hasExpired = (store: Store, sessionId: string): boolean => {
+  try {
+    const { steps } = readHistory(store, sessionId);
+    return steps.length > 0 && steps.every((step) => step.sessionless && Date.now() - step.time > sessionlessLifeMs);
+  } catch {
+    return false;
+  }
+};
 
 const pruneStore = (store: Store, doomed: ReadonlySet<string>): Effect.Effect<void, ZiError> =>
   Effect.gen(function* () {
@@ -19,7 +31,7 @@ const pruneStore = (store: Store, doomed: ReadonlySet<string>): Effect.Effect<vo
     for (const record of yield* listRecords(store)) {
       if (record.sessionId === undefined || doomed.has(record.sessionId)) yield* record.remove;
     }
-    const affected = (yield* free(sessions)).filter((id) => doomed.has(id));
+    const affected = (yield* free(sessions)).filter((id) => doomed.has(id) || hasExpired(store, id));
     const removeSessions = () => {
       // An interrupted undo or apply has the only copy of some files, so its session's steps stay.
       const needed = readTransaction(store)?.sessionId;

@@ -20,6 +20,7 @@ import { historyLock, transactionFile } from "./history.ts";
 import { listRecords, type OpenRecord, openRecord } from "./open-record.ts";
 import { scan } from "./scan.ts";
 import { coverageOf } from "./snapshot.ts";
+import { whyUncovered } from "./steps.ts";
 import { type Store, storeOf, storesFolder } from "./store.ts";
 
 export type RecordingServices = Host | Locations | Access | Journal | Children;
@@ -34,14 +35,14 @@ const warn = (consequence: string) => (error: ZiError) => Effect.logWarning(`${c
 
 const noUndo = "This prompt cannot be undone, because zi has no checkpoint for it.";
 
-/** Ends the records of killed prompts now, or this prompt's changes would later count as theirs. */
+/** Ends the records of killed prompts now, or this prompt's changes would stand in the way of undoing them. */
 const recoverAbandoned = (store: Store) =>
   Effect.gen(function* () {
     for (const record of yield* listRecords(store)) {
-      if (record.live) continue;
-      yield* withinTimeLimit(record.recover).pipe(Effect.tapError(() => record.remove));
+      if (record.live || record.postponed) continue;
+      yield* withinTimeLimit(record.recover).pipe(Effect.tapError(() => record.postpone));
     }
-  }).pipe(Effect.catchAll(warn("An earlier prompt was interrupted, and cannot be undone.")));
+  }).pipe(Effect.catchAll(warn("What an earlier prompt changed is not recorded yet; `zi undo` will try again.")));
 
 const warnIfHalfway = (store: Store) =>
   existsSync(transactionFile(store)) && !isLocked(historyLock(store))
@@ -71,8 +72,9 @@ export const startRecording: Effect.Effect<Recording, never, RecordingServices |
     let trees: ReadonlyArray<Tree> = [];
 
     if (journal.path !== undefined) yield* Effect.zipRight(recoverAbandoned(store), warnIfHalfway(store));
+    const time = Date.now();
     yield* Effect.gen(function* () {
-      if (journal.path !== undefined) record = yield* openRecord(store, id, { sessionId, roots, excluded });
+      if (journal.path !== undefined) record = yield* openRecord(store, id, { sessionId, time, roots, excluded });
       trees =
         record?.trees ??
         (yield* Effect.forEach(roots, (root) =>
@@ -107,7 +109,7 @@ export const startRecording: Effect.Effect<Recording, never, RecordingServices |
 
     const settle = (prompt: string) =>
       Effect.gen(function* () {
-        const found = yield* withinTimeLimit(changesSince({ trees, excluded, touches, pack: record?.pack }));
+        const found = yield* withinTimeLimit(changesSince({ time, trees, excluded, touches, pack: record?.pack }));
         const changes = describeChanges(store.root, found);
         if (!record || found.length === 0)
           return yield* Effect.as(record?.remove ?? Effect.void, { changes, undoable: false });
@@ -118,7 +120,7 @@ export const startRecording: Effect.Effect<Recording, never, RecordingServices |
         );
         if (step && step.uncovered.length > 0) {
           const paths = step.uncovered.map(({ path }) => path);
-          yield* Effect.logWarning(`Undo does not cover ${listPaths(store.root, paths)}: over 50 MiB, or unreadable.`);
+          yield* Effect.logWarning(`Undo does not cover ${listPaths(store.root, paths)}: ${whyUncovered}.`);
         }
         return { changes, undoable: step !== undefined && step.changes.length > 0 };
       }).pipe(

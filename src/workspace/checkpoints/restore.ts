@@ -1,5 +1,6 @@
 import {
   chmodSync,
+  constants,
   lchownSync,
   mkdirSync,
   renameSync,
@@ -9,9 +10,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
+import { geteuid } from "node:process";
 import { describeFileError, errnoOf } from "../../platform/files.ts";
 import { ancestors } from "../../platform/paths.ts";
 import { ZiError } from "../../protocol/errors.ts";
+import { viewDisk } from "./disk-view.ts";
 import {
   asFile,
   byPath,
@@ -19,8 +22,6 @@ import {
   type FileState,
   isFolder,
   isLink,
-  makeFolderFinder,
-  makeStateReader,
   permissions,
   sameState,
   statOf,
@@ -57,7 +58,7 @@ const isFolderPending = ({ before, after }: StepChange, current: FileState | und
 
 /** Compares the changes with the disk. With `allowMissing`, a file that is gone is no conflict. */
 export const survey = <A extends StepChange>(changes: ReadonlyArray<A>, allowMissing = false): Survey<A> => {
-  const [nearestFolder, stateAt] = [makeFolderFinder(), makeStateReader()];
+  const { nearestFolder, stateAt } = viewDisk(changes);
   const pending = new Map<string, A>();
   const conflicts = new Set<string>();
   for (const change of changes) {
@@ -140,11 +141,27 @@ const setMode = (path: string, mode: number): void => {
   if (((statOf(path)?.mode ?? 0) & 0o7777) !== mode) chmodSync(onDisk(path), mode);
 };
 
+/** Lets the owner write to the read-only ones among these folders while `work` runs. */
+const whileWritable = (folders: ReadonlyArray<string>, work: () => void): void => {
+  const opened = new Map<string, number>();
+  try {
+    for (const folder of new Set(folders)) {
+      const stats = statOf(folder);
+      if (!stats || stats.uid !== geteuid?.() || stats.mode & constants.S_IWUSR) continue;
+      attempt(folder, () => chmodSync(onDisk(folder), stats.mode | constants.S_IWUSR));
+      opened.set(folder, stats.mode);
+    }
+    work();
+  } finally {
+    for (const [folder, mode] of opened) if (statOf(folder)?.isDirectory()) chmodSync(onDisk(folder), mode);
+  }
+};
+
 const draftPrefix = (id: string): string => `.zi-${id}-`;
 
 /** Removes the drafts that a transaction left in or above the folders of these paths. */
 export const removeDrafts = (id: string, changes: ReadonlyArray<StepChange>): void => {
-  const nearestFolder = makeFolderFinder();
+  const { nearestFolder } = viewDisk(changes);
   const parents = new Set(changes.map(({ path }) => nearestFolder(dirname(path))));
   for (const folder of new Set([...parents].flatMap(ancestors))) {
     let names: ReadonlyArray<string> = [];
@@ -153,8 +170,8 @@ export const removeDrafts = (id: string, changes: ReadonlyArray<StepChange>): vo
     } catch {
       // A folder above the workspace need not be readable.
     }
-    for (const name of names) {
-      if (name.startsWith(draftPrefix(id))) ifPresent(() => unlinkSync(onDisk(join(folder, name))));
+    for (const name of names.filter((name) => name.startsWith(draftPrefix(id)))) {
+      whileWritable([folder], () => ifPresent(() => unlinkSync(onDisk(join(folder, name)))));
     }
   }
 };
@@ -170,11 +187,11 @@ export const restore = (id: string, pending: ReadonlyArray<StepChange>, pack: Pa
   const each = (changes: ReadonlyArray<StepChange>, work: (change: StepChange) => void) => {
     for (const change of changes) attempt(change.path, () => work(change));
   };
-  const nearestFolder = makeFolderFinder();
+  const { nearestFolder } = viewDisk(pending);
   const drafts = new Map<string, string>();
   const deepestFirst = pending.toReversed();
 
-  each(pending, (change) => {
+  const prepare = (change: StepChange) => {
     const { path, before, after } = change;
     if (before && isFolder(before) && !concernsFile(change)) setMode(path, permissions(before) | ownerAccess);
     if (!after || !needsDraft(change)) return;
@@ -182,19 +199,26 @@ export const restore = (id: string, pending: ReadonlyArray<StepChange>, pack: Pa
     const draft = join(folder, `${draftPrefix(id)}${drafts.size}`);
     writeDraft(draft, after, pack.read(after), before ? path : folder);
     drafts.set(path, draft);
-  });
-  lastCheck?.();
-  each(deepestFirst, ({ path, before, after }) => {
+  };
+  const clear = ({ path, before, after }: StepChange) => {
     if (!before || (after && isFolder(before) === isFolder(after))) return;
     if (isFolder(before)) removeFolderIfEmpty(path, before);
     else unlinkSync(onDisk(path));
-  });
-  each(pending, ({ path, after }) => {
+  };
+  const place = ({ path, after }: StepChange) => {
     if (!after) return;
     makeFolder(isFolder(after) ? path : dirname(path));
     const draft = drafts.get(path);
     if (draft !== undefined) renameSync(onDisk(draft), onDisk(path));
     else setMode(path, permissions(after) | (isFolder(after) ? ownerAccess : 0));
+  };
+
+  const parents = pending.map(({ path }) => nearestFolder(dirname(path)));
+  whileWritable(parents, () => {
+    each(pending, prepare);
+    lastCheck?.();
+    each(deepestFirst, clear);
+    each(pending, place);
   });
   each(deepestFirst, ({ path, after }) => {
     if (after && isFolder(after)) setMode(path, permissions(after));

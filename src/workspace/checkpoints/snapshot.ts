@@ -42,6 +42,10 @@ export class Table {
     return this.#view.getUint32(row * rowBytes + column.mode, true);
   }
 
+  inode(row: number): number {
+    return this.#number(row, column.inode);
+  }
+
   size(row: number): number {
     return this.#number(row, column.size);
   }

@@ -17,9 +17,11 @@ export interface StepChange extends Change {
 /** What one prompt changed. Both sides of every change are in its session's pack, and it never changes once written. */
 export interface Step {
   readonly changes: ReadonlyArray<StepChange>;
-  /** Files that changed but were too large or unreadable, and cannot be restored. */
+  /** Files that changed, and that undo leaves as they are. */
   readonly uncovered: ReadonlyArray<{ readonly path: string }>;
 }
+
+export const whyUncovered = "over 50 MiB, unreadable, or moved in from a place that is not covered";
 
 const stepFile = (store: Store, sessionId: string, id: string): string =>
   join(sessionFolder(store, sessionId), `step-${id}.json`);

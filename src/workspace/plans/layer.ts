@@ -22,7 +22,9 @@ export const stagingLayer: Layer.Layer<Staging, never, Locations | Journal> = La
         Effect.flatMap(
           load(() => import("./plan-store.ts")),
           ({ savePlan }) =>
-            savePlan(locations, { ...summary, sessionId: journal.header.id, commands }, [...staged.values()]),
+            savePlan(locations, { ...summary, sessionId: journal.header.id, journal: journal.path, commands }, [
+              ...staged.values(),
+            ]),
         ),
     };
   }),

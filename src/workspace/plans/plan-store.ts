@@ -23,6 +23,8 @@ export interface StagedFile {
 
 interface PlanNotes {
   readonly sessionId: string;
+  /** Absent when the session is not stored. */
+  readonly journal?: string;
   readonly task: string;
   readonly explanation: string;
   readonly commands: ReadonlyArray<string>;

@@ -12,7 +12,7 @@ const isSensitive = (root: string, agentDir: string, path: string): boolean =>
   isInside(agentDir, path) ||
   relative(root, path)
     .split("/")
-    .some((name) => controlNames.has(name));
+    .some((name) => controlNames.has(name.toLowerCase()));
 
 export const riskOf = (root: string, agentDir: string, paths: ReadonlyArray<string>): Risk => {
   if (paths.length === 0) return "none";

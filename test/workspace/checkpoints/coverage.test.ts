@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import * as Effect from "effect/Effect";
 import * as Fiber from "effect/Fiber";
 import * as Layer from "effect/Layer";
@@ -150,9 +151,20 @@ describe("what a checkpoint covers", () => {
     const { changes } = await project.prompt("echo more >> big; echo 2 > a");
     expect(changes.map(({ path }) => path)).toEqual(["a", "big"]);
     expect(project.warnings).toEqual([expect.stringContaining('does not cover "big"')]);
-    expect((await project.run(undo())).plan.effects.join()).toMatch(/over 50 MiB or unreadable: "big"/);
+    expect((await project.run(undo())).plan.effects.join()).toMatch(/over 50 MiB.*: "big"/);
     await project.undo();
     expect([project.read("a"), statSync(project.path("big")).size]).toEqual(["1\n", 50 * 1024 * 1024 + 6]);
+  });
+
+  it("leaves a file that was moved in from an uncovered place, since it is the only copy", async (test) => {
+    const project = makeProject(`printf '.env\\ndata\\n' > .gitignore; echo 1 > a; ${commitAll}
+      echo key > .env; mkdir data; echo rows > data/db; echo mine > ../download`);
+    if (statSync(project.path("a")).birthtimeMs === 0) test.skip();
+    await setTimeout(100);
+    await project.prompt("mv .env env.old; mv data kept; mv ../download .; mv a b; echo 2 >> b; cp b c");
+    expect(project.warnings).toEqual([expect.stringMatching(/"download", "env.old", "kept\/db": .*moved in/)]);
+    await project.undo();
+    expect(Object.keys(project.tree()).sort()).toEqual([".gitignore", "a", "download", "env.old", "kept", "kept/db"]);
   });
 
   it("gives up after 10 s with a warning, and still reports what write changed", async () => {

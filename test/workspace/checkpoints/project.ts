@@ -182,7 +182,11 @@ export const makeProject = (setup = "", options: ProjectOptions = {}) => {
     apply: (id: string) => run(confirmed(applyPlan(id))),
     failToApply: (id: string) => run(Effect.flip(confirmed(applyPlan(id)))),
     /** Stages these contents and stores them as a plan. */
-    plan: (files: Record<string, string | Uint8Array>, commands: ReadonlyArray<string> = []) =>
+    plan: (
+      files: Record<string, string | Uint8Array>,
+      commands: ReadonlyArray<string> = [],
+      session: SessionOptions = {},
+    ) =>
       run(
         Effect.gen(function* () {
           const staging = yield* Staging;
@@ -192,7 +196,7 @@ export const makeProject = (setup = "", options: ProjectOptions = {}) => {
             staging.stage(path(file), current, Buffer.from(content));
           }
           return yield* staging.save({ task: "the task", explanation: "the reasons" });
-        }).pipe(Effect.provide(Layer.provide(stagingLayer, sessionServices({})))),
+        }).pipe(Effect.provide(Layer.provide(stagingLayer, sessionServices(session)))),
       ),
   };
 };

@@ -1,6 +1,6 @@
 import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { diff } from "../../../src/operations/diff.ts";
 import { pruneCheckpoints } from "../../../src/workspace/checkpoints/prune.ts";
 import { storeFor } from "../../../src/workspace/checkpoints/store.ts";
@@ -36,6 +36,17 @@ describe("the checkpoint store", () => {
     await project.abandon("true", { session: "second" });
     await project.run(pruneCheckpoints(project.agentDir, ["second"]));
     expect(bytesIn(project.agentDir)).toBe(0);
+  });
+
+  it("frees a plan that was applied without a stored session once it is a week old", async () => {
+    const project = makeProject("echo 0 > a");
+    const stores = join(project.agentDir, "checkpoints");
+    await project.apply(await project.plan({ a: "planned" }, [], { stored: false }));
+    await project.run(pruneCheckpoints(project.agentDir, []));
+    expect(storeHolds(stores, "planned")).toBe(true);
+    const later = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 8 * 24 * 60 * 60 * 1000);
+    await project.run(pruneCheckpoints(project.agentDir, [])).finally(() => later.mockRestore());
+    expect(bytesIn(stores)).toBe(0);
   });
 
   it("keeps a running prompt's checkpoint through a prune", async () => {

@@ -1,4 +1,4 @@
-import { chownSync, existsSync, readdirSync, statSync, utimesSync } from "node:fs";
+import { chownSync, existsSync, mkdirSync, readdirSync, rmdirSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import * as Effect from "effect/Effect";
 import { describe, expect, it } from "vitest";
@@ -110,6 +110,25 @@ describe("undo", () => {
     expect(statSync(project.path("a"))).toMatchObject({ uid: 1234, gid: 1234 });
   });
 
+  it("restores files in a read-only folder, which stays read-only", async () => {
+    const project = makeProject("mkdir d; echo 0 > d/a; echo 0 > d/b; chmod 555 d");
+    const before = project.tree();
+    await project.prompt("echo 1 > d/a; chmod u+w d; rm d/b; mkdir d/e; echo 1 > d/e/c; chmod u-w d");
+    const after = project.tree();
+    const isRoot = process.getuid?.() === 0;
+    if (isRoot) project.sh("chown -R 65534 ..");
+    if (isRoot) process.seteuid?.(65534);
+    try {
+      await project.undo();
+      expect(project.tree()).toEqual(before);
+      await project.redo();
+      expect(project.tree()).toEqual(after);
+    } finally {
+      if (isRoot) process.seteuid?.(0);
+      project.sh("chmod u+w d");
+    }
+  });
+
   it("tells the session's model of each undo and redo, with a receipt", async () => {
     const project = makeProject();
     await project.prompt("echo 1 > a");
@@ -143,6 +162,19 @@ describe("a prompt that never settled", () => {
     expect((await project.undo()).changes).toEqual([{ path: "b", status: "deleted" }]);
     await project.undo();
     expect(project.tree()).toEqual(before);
+  });
+
+  it("keeps its checkpoint while the store cannot take the step, also through a later prompt", async () => {
+    const project = makeProject("echo mine > a");
+    await project.abandon("rm a");
+    const obstacle = join(storeFor(project.agentDir, project.root).folder, "sessions/session-a/contents.pack");
+    mkdirSync(obstacle, { recursive: true });
+    for (const _ of [1, 2]) await project.prompt("true", { session: "session-b" });
+    expect(project.warnings).toEqual([expect.stringContaining("not recorded yet")]);
+    expect((await project.failToUndo()).message).toContain("An unfinished checkpoint waits in");
+    rmdirSync(obstacle);
+    await project.undo();
+    expect(project.read("a")).toBe("mine\n");
   });
 
   it("does not claim a file that changed after zi had ended", async () => {
