@@ -1,10 +1,11 @@
+import { chunksOf } from "effect/Array";
 import * as Effect from "effect/Effect";
 import { LineSplitter } from "../../platform/jsonl.ts";
 import type { Secrets } from "../../protocol/services/providers.ts";
 import { textOutput } from "../define.ts";
 import { cannot, type FileTool } from "./call.ts";
 import { excerpt, fitPage, withNotes } from "./excerpt.ts";
-import { ripgrep, unreadableNote } from "./ripgrep.ts";
+import { startSearch } from "./ripgrep.ts";
 
 interface Match {
   readonly path: string;
@@ -17,13 +18,21 @@ const shownLength = 400;
 const lineByteLimit = 16 * 1024 * 1024;
 
 const format = ["--line-number", "--column", "--with-filename", "--no-heading", `--max-columns=${lineByteLimit}`];
-// In parallel, ripgrep holds all of a file's matches in memory: gigabytes for a large log. Sorted, it streams them.
-const method = ["--sort=path", "--no-mmap", "--crlf", "--engine=auto"];
-const binaryNotice = /: (?:WARNING: stopped searching binary file|binary file matches)/;
+const method = ["--no-mmap", "--crlf", "--engine=auto"];
+/** Their names must fit one command line. */
+const filesPerRun = 256;
+const binaryNotice = /: binary file matches/;
+
+/** Patterns that are valid, and seldom mean what was meant. */
+const pitfalls: ReadonlyArray<readonly [RegExp, string]> = [
+  [/\\\|/, "\\| is a literal bar. Write alternatives as a|b."],
+  [/(?<!\\)\\n/, "A match cannot span lines."],
+  [/\w\((?!\?)[^|]*\)/, "( and ) make a group. Write \\( and \\) for parentheses."],
+];
 
 /** A file type narrows the search to a glob's extension, and still leaves ignored files out. */
 const typeFilter = (glob: string | undefined): ReadonlyArray<string> => {
-  const extension = /^[^!].*(\.(?:\w+|\{\w+(?:,\w+)*\}))$/.exec(glob ?? "")?.[1];
+  const extension = /^[^!][^,]*(\.(?:\w+|\{\w+(?:,\w+)*\}))$/.exec(glob ?? "")?.[1];
   return extension ? [`--type-add=wanted:*${extension}`, "--type=wanted"] : [];
 };
 
@@ -42,39 +51,49 @@ const parseMatch = (record: Buffer, secrets: Secrets): Omit<Match, "path"> => {
 export const run: FileTool<{ readonly pattern: string; readonly glob?: string }> = ({ pattern, glob }, call) =>
   Effect.gen(function* () {
     const limit = call.fromCell ? matchLimit.cell : matchLimit.model;
+    const search = yield* startSearch(call, glob);
+    const matching = [...method, "--regexp", pattern];
+    // In parallel, ripgrep prints files in any order and holds all of a file's matches in memory: gigabytes for a large
+    // log. So every core looks for the files, and then one streams their lines.
+    const files = search.file
+      ? [search.file].filter((file) => search.admits(file))
+      : yield* search.list(["--files-with-matches", ...typeFilter(glob), ...matching]);
+
     const matches: Array<Match> = [];
     const splitter = new LineSplitter();
     let nameStart = "";
     let binaryMatched = false;
-    const readAll = yield* ripgrep(call, {
-      arguments: [...format, ...method, ...typeFilter(glob), "--regexp", pattern],
-      glob,
-      consume: (chunk, admit) => {
-        for (const record of splitter.push(chunk)) {
-          const nameEnd = record.indexOf(0);
-          const name = nameStart + record.toString("utf8", 0, nameEnd === -1 ? undefined : nameEnd);
-          const notice = nameEnd === -1 ? binaryNotice.exec(name) : null;
-          // A record with no NUL is a notice, or the start of a file name that holds a line break.
-          nameStart = nameEnd === -1 && !notice ? `${name}\n` : "";
-          const path = nameStart === "" && admit(name.slice(0, notice?.index));
-          if (path && notice) binaryMatched = true;
-          else if (path) matches.push({ path, ...parseMatch(record.subarray(nameEnd + 1), call.secrets) });
-          if (matches.length > limit) return false;
-        }
-        return true;
-      },
-    });
+    const collect = (chunk: Buffer): boolean => {
+      for (const record of splitter.push(chunk)) {
+        const nameEnd = record.indexOf(0);
+        const name = nameStart + record.toString("utf8", 0, nameEnd === -1 ? undefined : nameEnd);
+        nameStart = "";
+        if (nameEnd !== -1) {
+          matches.push({ path: search.shown(name), ...parseMatch(record.subarray(nameEnd + 1), call.secrets) });
+        } else if (binaryNotice.test(name)) binaryMatched = true;
+        // Any other record with no NUL is the start of a file name that holds a line break.
+        else nameStart = `${name}\n`;
+        if (matches.length > limit) return false;
+      }
+      return true;
+    };
+    for (const batch of chunksOf(files, filesPerRun)) {
+      if (matches.length <= limit) yield* search.run(["--threads=1", ...format, ...matching], batch, collect);
+    }
+
     const advice = "Narrow the pattern, path or glob";
     if (call.fromCell) {
       if (matches.length <= limit) return { content: [], value: matches };
       return yield* cannot(`search ${call.name}`, `more than ${limit} lines match. ${advice}`);
     }
     const rows = fitPage(matches.slice(0, limit).map(({ path, line, text }) => `${path}:${line}:${text}`));
+    const foundNothing = rows.length === 0 && !binaryMatched;
     return textOutput(
-      withNotes(rows.join("\n") || (binaryMatched ? "" : "No matches."), [
+      withNotes(rows.join("\n") || (foundNothing ? "No matches." : ""), [
         rows.length < matches.length && `Only ${rows.length} matches are shown. ${advice}.`,
         binaryMatched && "A binary file matches, and is not shown.",
-        !readAll && unreadableNote,
+        ...pitfalls.map(([sign, note]) => foundNothing && sign.test(pattern) && note),
+        ...search.notes(foundNothing),
       ]),
     );
   });

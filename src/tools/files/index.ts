@@ -1,18 +1,19 @@
 import * as Effect from "effect/Effect";
+import { identity } from "effect/Function";
 import * as Option from "effect/Option";
 import * as Schema from "effect/Schema";
 import { load } from "../../platform/lazy.ts";
 import { realPath, resolveUserPath } from "../../platform/paths.ts";
-import type { ToolError } from "../../protocol/errors.ts";
 import { Access } from "../../protocol/services/access.ts";
 import { Children } from "../../protocol/services/children.ts";
 import { Locations } from "../../protocol/services/locations.ts";
 import { Host } from "../../protocol/services/process.ts";
 import { Secrets } from "../../protocol/services/providers.ts";
-import type { Tool } from "../../protocol/services/tools.ts";
+import type { Tool, ToolArguments } from "../../protocol/services/tools.ts";
 import { Staging } from "../../protocol/services/workspace.ts";
 import { defineTool } from "../define.ts";
 import { attempt, type FileServices, type FileTool } from "./call.ts";
+import { existingLookalike, mendEdits, mendRange, withoutMention } from "./intent.ts";
 
 // Only these definitions load at start-up. Each tool's own file loads on its first call.
 
@@ -22,6 +23,7 @@ interface Definition<Args> {
   readonly need: "read" | "write";
   readonly returns?: string;
   readonly parameters: Schema.Schema<Args>;
+  readonly mend?: (args: ToolArguments) => ToolArguments;
   readonly implementation: () => Promise<{ readonly run: FileTool<Args> }>;
 }
 
@@ -32,24 +34,30 @@ const positive = Schema.Number.pipe(
 );
 
 const toolsFor = (services: FileServices, home: string): ReadonlyArray<Tool> => {
-  const locate = (path: string): Effect.Effect<string, ToolError> =>
-    attempt(`find ${path}`, () => realPath(resolveUserPath(path, { cwd: services.locations.cwd, home })));
+  const resolve = (name: string) => resolveUserPath(name, { cwd: services.locations.cwd, home });
+  const locate = (given: string) =>
+    attempt(`find ${given}`, () => {
+      const name = withoutMention(given, resolve);
+      return { name, path: realPath(existingLookalike(resolve(name))) };
+    });
 
-  const define = <Args extends { readonly path?: string }>({ need, implementation, ...spec }: Definition<Args>) => {
+  const define = <Args extends { readonly path?: string }>(definition: Definition<Args>): Tool => {
+    const { need, implementation, mend = identity, ...spec } = definition;
     let loaded: ReturnType<typeof implementation> | undefined;
-    return defineTool({
+    const tool = defineTool({
       ...spec,
       readOnly: need === "read",
       prepare: (args) =>
-        Effect.map(locate(args.path ?? "."), (path) => ({
+        Effect.map(locate(args.path || "."), ({ name, path }) => ({
           need: { kind: need, path },
           run: ({ fromCell }) =>
             Effect.flatMap(
               load(() => (loaded ??= implementation())),
-              ({ run }) => run(args, { ...services, path, name: args.path || ".", fromCell }),
+              ({ run }) => run(args, { ...services, path, name, fromCell }),
             ),
         })),
     });
+    return { ...tool, prepare: (args) => tool.prepare(mend(args)) };
   };
   const path = Schema.String;
   const optionalText = Schema.optional(Schema.String);
@@ -60,6 +68,7 @@ const toolsFor = (services: FileServices, home: string): ReadonlyArray<Tool> => 
       description: "Read a text file or an image. offset (from 1) and limit count lines.",
       need: "read",
       parameters: Schema.Struct({ path, offset: Schema.optional(positive), limit: Schema.optional(positive) }),
+      mend: mendRange,
       implementation: () => import("./read.ts"),
     }),
     define({
@@ -78,6 +87,7 @@ const toolsFor = (services: FileServices, home: string): ReadonlyArray<Tool> => 
         path,
         edits: Schema.Array(Schema.Struct({ oldText: Schema.String, newText: Schema.String })),
       }),
+      mend: mendEdits,
       implementation: () => import("./edit.ts"),
     }),
     define({

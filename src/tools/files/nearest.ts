@@ -42,8 +42,17 @@ const nameDifference = (actual: string, wanted: string): string => {
     : `starts with ${indentationOf(actual)}, where oldText has ${indentationOf(wanted)}`;
 };
 
+/** As `cat -n`, grep and other agents print them. */
+const lineNumbers = /^(?:[^\s:]+:| *)\d+(?:[\t:|→-]|$)/gm;
+
+const hasLineNumbers = (text: string, oldText: string): boolean => {
+  const bare = squeeze(oldText.replace(lineNumbers, ""));
+  return bare !== "" && bare !== squeeze(oldText) && squeeze(text).includes(bare);
+};
+
 /** Shows the model the text that it probably meant, and how that differs. */
 export const describeNearest = (text: string, oldText: string, secrets: Secrets): string => {
+  if (hasLineNumbers(text, oldText)) return "Its line numbers are not in the file. Leave them out, of newText too";
   const lines = text.toWellFormed().split(/\r?\n/);
   const wanted = oldText.replace(/\n$/, "").split("\n");
   const start = nearestStart(lines.map(squeeze), wanted.map(squeeze));

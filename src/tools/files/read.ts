@@ -1,5 +1,5 @@
-import { closeSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { closeSync, openSync, readFileSync, readSync } from "node:fs";
+import { basename } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import * as Effect from "effect/Effect";
 import * as Either from "effect/Either";
@@ -13,6 +13,7 @@ import { attempt, cannot, type FileCall, type FileTool } from "./call.ts";
 import { hashOf, stampOf, statRegularFile, wholeReadLimit } from "./disk.ts";
 import { encodingOf, looksBinary } from "./encoding.ts";
 import { excerpt, fitPage, pageLimit, withNotes } from "./excerpt.ts";
+import { namesBeside } from "./intent.ts";
 import { LineWindow, type WindowBounds } from "./line-window.ts";
 
 interface Range {
@@ -110,13 +111,8 @@ const readStreamed = async (size: number, range: Range, call: FileCall, signal: 
   }
 };
 
-const missing = (path: string): Error => {
-  const siblings = Either.getOrElse(
-    Either.try(() => readdirSync(dirname(path))),
-    () => [],
-  );
-  return new Error(`there is no such file.${didYouMean(basename(path), siblings) || " Look for it with find"}`);
-};
+const missing = (path: string): Error =>
+  new Error(`there is no such file.${didYouMean(basename(path), namesBeside(path)) || " Look for it with find"}`);
 
 export const run: FileTool<Range> = (range, call) =>
   Effect.gen(function* () {

@@ -1,65 +1,114 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
+import { StringDecoder } from "node:string_decoder";
 import * as Effect from "effect/Effect";
 import { isInside } from "../../platform/paths.ts";
 import type { ToolError } from "../../protocol/errors.ts";
 import { attempt, cannot, type FileCall } from "./call.ts";
 import { globMatcher } from "./glob.ts";
 
-export interface Search {
-  readonly arguments: ReadonlyArray<string>;
-  readonly glob: string | undefined;
-  /**
-   * Takes ripgrep's output and says whether it wants more. `admit` turns a path in it into the one to show, or into
-   * nothing when the file is denied or outside the glob.
-   */
-  readonly consume: (chunk: Buffer, admit: (printed: string) => string | undefined) => boolean;
-}
+export const fileLimit = 100_000;
 
 // Links are not followed, so below a real path every path is real, and `denyRead` can be checked by name.
 const commonArguments = ["--no-config", "--no-messages", "--no-follow", "--hidden", "--glob=!.git", "--null"];
 
-const scopeOf = ({ path, locations, access }: FileCall, glob: string | undefined) => {
-  const stats = statSync(path);
-  if (!stats.isFile() && !stats.isDirectory()) throw new Error("it is neither a directory nor a regular file");
-  accessSync(path, constants.R_OK);
-  const cwd = stats.isFile() ? dirname(path) : path;
-  const matches = globMatcher(glob ?? "");
-  const admit = (printed: string): string | undefined => {
-    const file = join(cwd, printed);
-    if (access.denyRead.some((denied) => isInside(denied, file))) return undefined;
-    const shown = isInside(locations.cwd, file) ? relative(locations.cwd, file) : file;
+const explain = (complaint: string): string => {
+  const problem = /error compiling pattern.*?: (.*)/.exec(complaint)?.[1];
+  return problem
+    ? `the pattern is not a valid regex (${problem}). Put \\ before a bracket or other sign that is meant literally`
+    : complaint.replace(/^rg: /, "").trim();
+};
+
+/** ripgrep runs below one call's path. Its targets and the names that it prints start with `./`. */
+export class Search {
+  /** The one file that the call's path names, unless it names a folder. */
+  readonly file: string | undefined;
+  readonly #call: FileCall;
+  readonly #cwd: string;
+  readonly #glob: string;
+  readonly #matches: (path: string) => boolean;
+  #readAll = true;
+
+  constructor(call: FileCall, glob: string) {
+    const stats = statSync(call.path, { throwIfNoEntry: false });
+    if (!stats && call.name.includes("*")) throw new Error("path is one file or folder, and takes no glob");
+    accessSync(call.path, constants.R_OK);
+    if (!stats?.isFile() && !stats?.isDirectory()) throw new Error("it is neither a directory nor a regular file");
+    this.file = stats.isFile() ? `./${basename(call.path)}` : undefined;
+    this.#call = call;
+    this.#cwd = this.file ? dirname(call.path) : call.path;
+    this.#glob = glob;
+    this.#matches = globMatcher(glob);
+  }
+
+  /** The path to show for a printed name. */
+  shown(printed: string): string {
+    const { cwd } = this.#call.locations;
+    const file = join(this.#cwd, printed);
+    return isInside(cwd, file) ? relative(cwd, file) : file;
+  }
+
+  /** False for a file that is denied or outside the glob. */
+  admits(printed: string): boolean {
+    const file = join(this.#cwd, printed);
+    if (this.#call.access.denyRead.some((denied) => isInside(denied, file))) return false;
     // Models write a glob from `path`, from the working directory or from the root.
-    const spellings = glob && isAbsolute(glob) ? [file] : [printed.slice("./".length), shown];
-    return (glob?.startsWith("!") ? spellings.every(matches) : spellings.some(matches)) ? shown : undefined;
-  };
-  return { cwd, target: stats.isFile() ? `./${basename(path)}` : "./", admit };
-};
+    const spellings = isAbsolute(this.#glob) ? [file] : [printed.slice("./".length), this.shown(printed)];
+    return this.#glob.startsWith("!") ? spellings.every(this.#matches) : spellings.some(this.#matches);
+  }
 
-/** Runs ripgrep below the call's path. Gives false when some files could not be read. */
-export const ripgrep = (call: FileCall, search: Search): Effect.Effect<boolean, ToolError> => {
-  const action = `search ${call.name}`;
-  const failed = (error: unknown) => cannot(action, error);
-  return Effect.gen(function* () {
-    const { cwd, target, admit } = yield* attempt(action, () => scopeOf(call, search.glob));
-    const { rgPath } = yield* Effect.tryPromise({ try: () => import("@vscode/ripgrep"), catch: failed });
-    const command = [rgPath, ...commonArguments, ...search.arguments, "--", target];
-    const child = yield* Effect.mapError(
-      call.children.spawn({ command, cwd, env: call.secrets.childEnvironment }),
-      failed,
-    );
-    const complaints = child.stderr.toArray().catch(() => []);
-    const stoppedEarly = yield* Effect.tryPromise({
-      try: () => child.stdout.some((chunk: Buffer) => !search.consume(chunk, admit)),
-      catch: failed,
-    });
-    if (stoppedEarly) return true;
-    const { code, signal } = yield* child.exited;
-    if (code === 0 || code === 1) return true;
-    const complaint = Buffer.concat(yield* Effect.promise(() => complaints)).toString();
-    if (code === 2 && complaint === "") return false;
-    return yield* failed(complaint.replace(/^rg: /, "").trim() || `ripgrep ended with ${signal ?? code}`);
-  }).pipe(Effect.scoped);
-};
+  /** What the model should know about where ripgrep did not look. */
+  notes(foundNothing: boolean): ReadonlyArray<string | false> {
+    return [
+      foundNothing &&
+        /^[^*!][^/]*\//.test(this.#glob) &&
+        `A glob reaches neither ignored folders nor any outside ${this.#call.name}. Give such a folder as path.`,
+      !this.#readAll && "Some files or folders could not be read.",
+    ];
+  }
 
-export const unreadableNote = "Some files or folders could not be read.";
+  /** `consume` takes the output, and says whether it wants more. */
+  run(
+    options: ReadonlyArray<string>,
+    targets: ReadonlyArray<string>,
+    consume: (chunk: Buffer) => boolean,
+  ): Effect.Effect<void, ToolError> {
+    const { name, children, secrets } = this.#call;
+    const failed = (error: unknown) => cannot(`search ${name}`, error);
+    return Effect.gen(this, function* () {
+      const { rgPath } = yield* Effect.tryPromise({ try: () => import("@vscode/ripgrep"), catch: failed });
+      const command = [rgPath, ...commonArguments, ...options, "--", ...targets];
+      const child = yield* Effect.mapError(
+        children.spawn({ command, cwd: this.#cwd, env: secrets.childEnvironment }),
+        failed,
+      );
+      const complaints = child.stderr.toArray().catch(() => []);
+      const stoppedEarly = yield* Effect.tryPromise({
+        try: () => child.stdout.some((chunk: Buffer) => !consume(chunk)),
+        catch: failed,
+      });
+      if (stoppedEarly) return;
+      const { code, signal } = yield* child.exited;
+      if (code === 0 || code === 1) return;
+      const complaint = Buffer.concat(yield* Effect.promise(() => complaints)).toString();
+      if (code === 2 && complaint === "") this.#readAll = false;
+      else yield* failed(explain(complaint) || `ripgrep ended with ${signal ?? code}`);
+    }).pipe(Effect.scoped);
+  }
+
+  /** The admitted names that ripgrep lists with these options, sorted. It stops once they are over `fileLimit`. */
+  list(options: ReadonlyArray<string>): Effect.Effect<ReadonlyArray<string>, ToolError> {
+    const found: Array<string> = [];
+    const decoder = new StringDecoder();
+    let unfinished = "";
+    return this.run(options, [this.file ?? "./"], (chunk) => {
+      const names = (unfinished + decoder.write(chunk)).split("\0");
+      unfinished = names.pop() ?? "";
+      found.push(...names.filter((name) => this.admits(name)));
+      return found.length <= fileLimit;
+    }).pipe(Effect.map(() => found.sort()));
+  }
+}
+
+export const startSearch = (call: FileCall, glob = ""): Effect.Effect<Search, ToolError> =>
+  attempt(`search ${call.name}`, () => new Search(call, glob));

@@ -20,6 +20,7 @@ const countLines = (text: string): number => text.split("\n").length - (text ===
 
 export const run: FileTool<{ readonly content: string }> = (args, call) =>
   changeFile("write", call, (current) => {
+    if (call.name.endsWith("/")) throw new Error("that names a folder. Write a file in it, and it is created");
     const content = args.content.toWellFormed();
     return {
       text: current ? replacementFor(current, content) : content,

@@ -18,6 +18,11 @@ test.each([
   ["src/*.ts", "src/a.ts", "src/deep/a.ts"],
   ["./src/**/*.{ts,md}", "src/a.md", "lib/src/a.md"],
   ["src/", "src/deep/a", "lib/a"],
+  ["src", "lib/src/deep/a", "srcs/a"],
+  ["!test", "src/test.ts", "src/test/a.ts"],
+  ["*.js", "a.js", "highlight.js/README"],
+  ["*.js, src/*.ts", "lib/a.js", "lib/a.ts"],
+  ["a,b.txt", "a,b.txt", "b.txt"],
   ["[!a]?.c", "b1.c", "a1.c"],
   ["!*.md", "a.ts", "docs/a.md"],
   ["[id].tsx", "app/[id].tsx", "app/id.tsx"],
@@ -65,12 +70,31 @@ test("too many matches are cut in path order with a note for the model, and are 
   expect((await bench.call("grep", { pattern: "needle" }, true)).isError).toBe(true);
 });
 
+test("matches from many files come complete and in path order", async () => {
+  const names = Array.from({ length: 600 }, (_, index) => `d${index % 7}/${index}.${index % 2 ? "js" : "ts"}`);
+  const bench = await workbench(Object.fromEntries(names.map((name) => [name, "needle\n"])));
+  expect((await bench.call("grep", { pattern: "needle", glob: "*.js,*.ts" }, true)).value).toEqual(
+    names.sort().map((path) => ({ path, line: 1, text: "needle" })),
+  );
+});
+
+test.each([
+  ["grep", { pattern: "hay\\|needle" }, "a|b"],
+  ["grep", { pattern: "hay\\nneedle" }, "cannot span lines"],
+  ["grep", { pattern: "needle(x)" }, "make a group"],
+  ["grep", { pattern: "needle", path: "src/*.ts" }, "takes no glob"],
+  ["grep", { pattern: "needle", glob: "vendor/*" }, "as path"],
+  ["find", { pattern: "../*" }, "as path"],
+])("%s with %j finds nothing and says why", async (tool, args, reason) => {
+  expect((await (await workbench(project)).call(tool, args)).text).toContain(reason);
+});
+
 test("no match, a binary match and bad input are told apart", async () => {
   const bench = await workbench({ data: "needle\0" });
   const grep = async (args: object) => (await bench.call("grep", { pattern: "needle", ...args })).text;
   expect(await grep({ pattern: "absent" })).toBe("No matches.");
   expect(await grep({ path: "data" })).toContain("A binary file matches");
-  expect(await grep({ pattern: "(" })).toContain("unclosed group");
+  expect(await grep({ pattern: "(" })).toContain("not a valid regex (missing closing parenthesis)");
   expect(await grep({ glob: "{a" })).toContain("not a valid glob");
   expect(await grep({ path: "nowhere" })).toContain("no such file");
 });
