@@ -7,6 +7,7 @@ import { tryFile } from "../platform/files.ts";
 import { describeIssue, parseJsonText } from "../platform/json-file.ts";
 import { isInside, realPath, resolveUserPath } from "../platform/paths.ts";
 import { didYouMean } from "../platform/suggest.ts";
+import { readVersionedFile } from "../platform/versioned-file.ts";
 import { ZiError } from "../protocol/errors.ts";
 import type { Operation } from "../protocol/operation.ts";
 import { Locations } from "../protocol/services/locations.ts";
@@ -31,7 +32,6 @@ import {
   settingKeys,
 } from "../resources/settings-schema.ts";
 import { admitted, inspectProject } from "../resources/trust.ts";
-import { readVersionedFile } from "../resources/versioned-file.ts";
 import { trustStatus } from "./trust.ts";
 
 /** `null` stands for no value. */

@@ -2,9 +2,9 @@ import * as Effect from "effect/Effect";
 import * as Redacted from "effect/Redacted";
 import * as Schema from "effect/Schema";
 import { replaceFileSync, tryFile } from "../platform/files.ts";
-import { readJsonFile } from "../platform/json-file.ts";
 import { withLock } from "../platform/lock.ts";
-import { ZiError } from "../protocol/errors.ts";
+import { readVersionedFile } from "../platform/versioned-file.ts";
+import type { ZiError } from "../protocol/errors.ts";
 
 export interface StoredKey {
   readonly key: Redacted.Redacted<string>;
@@ -12,21 +12,13 @@ export interface StoredKey {
   readonly origin: string;
 }
 
-const version = 1;
-const Versioned = Schema.Struct({ version: Schema.optional(Schema.Number) });
 const AuthFile = Schema.Struct({
   providers: Schema.optional(
     Schema.Record({ key: Schema.String, value: Schema.Struct({ key: Schema.String, origin: Schema.String }) }),
   ),
 });
 
-const read = (path: string) =>
-  Effect.gen(function* () {
-    const found = (yield* readJsonFile(path, Versioned))?.version ?? version;
-    if (found <= version) return (yield* readJsonFile(path, AuthFile)) ?? {};
-    const message = `${path} has format ${found}, and this zi reads format ${version}. Update zi.`;
-    return yield* new ZiError({ code: "unsupported_version", message });
-  });
+const read = (path: string) => Effect.map(readVersionedFile(path, AuthFile), ({ value }) => value);
 
 export const readAuthFile = (path: string): Effect.Effect<ReadonlyMap<string, StoredKey>, ZiError> =>
   Effect.map(
@@ -41,7 +33,7 @@ export const saveKey = (path: string, provider: string, stored: StoredKey | unde
     path,
     Effect.flatMap(read(path), (file) => {
       const entry = stored && { key: Redacted.value(stored.key), origin: stored.origin };
-      const next = { version, ...file, providers: { ...file.providers, [provider]: entry } };
+      const next = { version: 1, ...file, providers: { ...file.providers, [provider]: entry } };
       return tryFile(`write ${path}`, () => replaceFileSync(path, `${JSON.stringify(next, null, 2)}\n`));
     }),
   );

@@ -12,7 +12,7 @@ import { Credentials, credentialsLayer, isConfigured } from "./credentials.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
 import { type KnownModels, mergeFacts } from "./facts.ts";
 import { describeModel, knownFacts, knownIds, listedModels, lookUp, modelNotFound } from "./lookup.ts";
-import { type Choice, choose } from "./reference.ts";
+import { type Choice, choose, preferredModel } from "./reference.ts";
 import { type Provider, Registry } from "./registry.ts";
 import { makeSecrets } from "./secrets.ts";
 import { wireModel } from "./wire/model.ts";
@@ -27,8 +27,8 @@ export const apiKeyProvider = (apiKey: ApiKey): string | undefined => apiKeyOwne
 
 const firstModel = (endpoint: Endpoint, list: Effect.Effect<KnownModels | undefined>) =>
   Effect.gen(function* () {
-    const { id, declared, defaultModel, moved } = endpoint.provider;
-    const preferred = declared?.models?.[0]?.id ?? (moved ? undefined : defaultModel);
+    const { id, defaultModel } = endpoint.provider;
+    const preferred = preferredModel(endpoint.provider);
     if (preferred) return preferred;
     const listed = [...((yield* list)?.keys() ?? [])].filter((model) => !/embed/i.test(model));
     const model = listed.find((candidate) => candidate === defaultModel) ?? listed[0] ?? defaultModel;

@@ -19,6 +19,10 @@ interface Choices {
   readonly connect: (provider: Provider) => Effect.Effect<Endpoint, ZiError>;
 }
 
+/** The provider's default model, where that can be told without asking its server. */
+export const preferredModel = ({ declared, moved, defaultModel }: Provider): string | undefined =>
+  declared?.models?.[0]?.id ?? (moved ? undefined : defaultModel);
+
 const noModel = () =>
   new ZiError({
     code: "no_model",

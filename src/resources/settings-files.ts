@@ -4,13 +4,13 @@ import { lineOf } from "../platform/json-file.ts";
 import { resolveUserPath } from "../platform/paths.ts";
 import { didYouMean } from "../platform/suggest.ts";
 import { oneLine } from "../platform/text.ts";
+import { readVersionedFile } from "../platform/versioned-file.ts";
 import type { ZiError } from "../protocol/errors.ts";
 import { type AccessLevel, accessLevels } from "../protocol/options.ts";
 import { Locations } from "../protocol/services/locations.ts";
 import { Host } from "../protocol/services/process.ts";
 import { defaultSettings, type Settings } from "../protocol/services/settings.ts";
 import { isSettingKey, type SettingKey, SettingsFile, settingKeys } from "./settings-schema.ts";
-import { readVersionedFile } from "./versioned-file.ts";
 
 export type Overrides = Partial<Settings>;
 

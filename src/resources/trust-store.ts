@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect";
 import * as Schema from "effect/Schema";
+import { readVersionedFile } from "../platform/versioned-file.ts";
 import type { ZiError } from "../protocol/errors.ts";
 import type { Decisions } from "./trust.ts";
-import { readVersionedFile } from "./versioned-file.ts";
 
 export const TrustFile: Schema.Schema<{ readonly version?: 1; readonly projects?: Decisions }> = Schema.Struct({
   version: Schema.optional(Schema.Literal(1)),

@@ -4,7 +4,7 @@ import { Host } from "../../protocol/services/process.ts";
 import { Settings } from "../../protocol/services/settings.ts";
 import { Credentials, isConfigured } from "../../providers/credentials.ts";
 import { endpointOf } from "../../providers/endpoint.ts";
-import { choose } from "../../providers/reference.ts";
+import { choose, preferredModel } from "../../providers/reference.ts";
 import { type Provider, Registry } from "../../providers/registry.ts";
 
 export const configuredProviders: Effect.Effect<
@@ -32,6 +32,6 @@ export const startingModel: Effect.Effect<string | undefined, ZiError, Credentia
     );
     if (!choice) return named;
     const { provider } = yield* endpointOf(choice.provider, yield* Credentials);
-    const id = choice.id ?? provider.declared?.models?.[0]?.id ?? (provider.moved ? undefined : provider.defaultModel);
+    const id = choice.id ?? preferredModel(provider);
     return id && `${provider.id}/${id}`;
   });
