@@ -19,7 +19,7 @@ import {
 export interface Compaction {
   readonly reason: "threshold" | "overflow" | "manual";
   readonly model: Model;
-  /** The user's messages of the current prompt. They stay word for word, as does the latest one in any case. */
+  /** The current prompt's messages: preamble, request and steering. They stay word for word, as does the latest one in any case. */
   readonly requests?: ReadonlyArray<Message>;
   readonly focus?: string;
 }
@@ -77,7 +77,7 @@ const divide = (context: AgentContext, { reason, model, requests = [] }: Compact
 
 const frame = (summary: string, jobs: ReadonlyArray<Job>): string =>
   [
-    `The conversation so far was replaced by this summary. The user's latest request follows it word for word.\n\n${summary}`,
+    `The conversation so far was replaced by this summary. The user's latest request follows it word for word; what the summary calls done need not be done again.\n\n${summary}`,
     ...jobs.map((job) => `Still running: pid ${job.pid}, log ${job.logFile}, command: ${job.command}`),
   ].join("\n\n");
 

@@ -22,7 +22,7 @@ const outputCorrections = 2;
 
 export interface Task {
   readonly request: UserMessage;
-  /** What the model should know before it reads the request. */
+  /** What the model should know before it reads the request, and for as long as it works on it. */
   readonly preamble: ReadonlyArray<Notice>;
   readonly output: OutputContract | undefined;
   /** Each of these hands over what has arrived for the model since it was last asked. */
@@ -75,12 +75,13 @@ export const runTask = (context: AgentContext, task: Task): Effect.Effect<Answer
   Effect.gen(function* () {
     const { emit } = context;
     const requests: Array<Message> = [];
-    const step = makeStep(context, requests, task.output?.schema);
     const checkRepeats = watchForRepeats();
     let corrections = 0;
 
-    const tell = ({ text, receipt }: Notice) =>
-      record(context, { role: "user", origin: "notice", content: [textBlock(text)] }, receipt ? [receipt] : undefined);
+    const tell = ({ text, receipt }: Notice) => {
+      const message: UserMessage = { role: "user", origin: "notice", content: [textBlock(text)] };
+      return Effect.as(record(context, message, receipt ? [receipt] : undefined), message);
+    };
     const deliver = (notices: ReadonlyArray<Notice>, messages: ReadonlyArray<UserMessage>) =>
       Effect.gen(function* () {
         for (const notice of notices) yield* tell(notice);
@@ -89,6 +90,7 @@ export const runTask = (context: AgentContext, task: Task): Effect.Effect<Answer
         return notices.length + messages.length > 0;
       });
     const deliverNews = Effect.flatMap(Effect.zip(task.takeNotices, task.takeSteering), (news) => deliver(...news));
+    const step = makeStep(context, { requests, outputSchema: task.output?.schema, catchUp: deliverNews });
 
     const turn = Effect.gen(function* () {
       yield* emit({ type: "turn_start" });
@@ -103,14 +105,13 @@ export const runTask = (context: AgentContext, task: Task): Effect.Effect<Answer
     );
 
     yield* closeOpenCalls(context);
-    yield* deliver([...(yield* task.takeNotices), ...task.preamble], [task.request]);
+    yield* deliver(yield* task.takeNotices, []);
+    requests.push(...(yield* Effect.forEach(task.preamble, tell)));
+    yield* deliver([], [task.request]);
     for (;;) {
       yield* context.budget.check;
       const finalReply = yield* turn;
-      if (!finalReply) {
-        yield* deliverNews;
-        continue;
-      }
+      if (!finalReply) continue;
       const text = yield* answerText(finalReply);
       if (yield* deliverNews) continue;
       yield* task.awaitWork;

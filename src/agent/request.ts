@@ -6,7 +6,6 @@ import { type AssistantMessage, noUsage, textBlock } from "../protocol/messages.
 import type { JsonSchema } from "../protocol/services/tools.ts";
 import type { AgentContext, ModelChoice } from "./context.ts";
 import { repairHistory, withUniqueCallIds } from "./history.ts";
-import { withRetries } from "./retry.ts";
 
 /** One try. Its `message_start` always gets a `message_end`, which tells a consumer to drop a failed try's deltas. */
 const streamReply = (context: AgentContext, { model, thinking }: ModelChoice, outputSchema: JsonSchema | undefined) =>
@@ -52,10 +51,10 @@ const streamReply = (context: AgentContext, { model, thinking }: ModelChoice, ou
     );
   });
 
-/** Asks the model for its next reply, which is in the journal by the time that it is returned. */
+/** Asks the model once for its next reply, which is in the journal by the time that it is returned. */
 export const requestReply = (
   context: AgentContext,
   choice: ModelChoice,
   outputSchema: JsonSchema | undefined,
 ): Effect.Effect<AssistantMessage, ZiError> =>
-  withRetries(context, Effect.zipRight(context.budget.check, streamReply(context, choice, outputSchema)));
+  Effect.zipRight(context.budget.check, streamReply(context, choice, outputSchema));

@@ -6,21 +6,30 @@ import type { JsonSchema } from "../protocol/services/tools.ts";
 import { compact, compactionThreshold, describeContext, freedNothing } from "./compaction.ts";
 import type { AgentContext } from "./context.ts";
 import { requestReply } from "./request.ts";
+import { withRetries } from "./retry.ts";
 import { contextTokens } from "./tokens.ts";
 
 const fruitlessCompactionLimit = 2;
+
+/** What a step needs of the prompt that it belongs to. */
+export interface StepInput {
+  /** What compaction keeps word for word. It may grow between steps. */
+  readonly requests: ReadonlyArray<Message>;
+  readonly outputSchema: JsonSchema | undefined;
+  /** Journals what has arrived for the model, as it may during a compaction or the wait for a retry. */
+  readonly catchUp: Effect.Effect<unknown, ZiError>;
+}
 
 const hasImages = (messages: ReadonlyArray<Message>): boolean =>
   messages.some(({ content }) => content.some(({ type }) => type === "image"));
 
 /**
  * Gives the effect that gets a prompt's next reply. It compacts when the context is nearly full, and recovers once
- * from an overflow and once from a refused image. `requests` may grow between steps.
+ * each from an overflow, a refused image and refused thinking.
  */
 export const makeStep = (
   context: AgentContext,
-  requests: ReadonlyArray<Message>,
-  outputSchema: JsonSchema | undefined,
+  { requests, outputSchema, catchUp }: StepInput,
 ): Effect.Effect<AssistantMessage, ZiError> => {
   const { journal, settings } = context;
   let fruitless = 0;
@@ -51,7 +60,13 @@ export const makeStep = (
     const choice = yield* context.choice;
     const { model } = choice;
     if (settings.compactionEnabled && isFull(model)) yield* makeRoom(model);
-    const request = requestReply(context, choice, outputSchema);
+    const send = withRetries(context, Effect.zipRight(catchUp, requestReply(context, choice, outputSchema)));
+    // A signature can be bound to the instructions, the history or the key, and any of these may have changed since.
+    const request = Effect.catchIf(
+      send,
+      ({ code }) => code === "thinking_rejected",
+      () => Effect.zipRight(journal.dropThinking, send),
+    );
 
     const afterRefusedImage = (error: ZiError) =>
       Effect.logWarning(`Going on without images: ${error.message}`).pipe(

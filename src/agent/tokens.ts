@@ -1,8 +1,8 @@
 import type { Message } from "../protocol/messages.ts";
+import { bytesPerToken } from "../protocol/models.ts";
 import type { ToolSpec } from "../protocol/services/tools.ts";
 import type { AgentContext } from "./context.ts";
 
-export const bytesPerToken = 4;
 const tokensPerImage = 1600;
 
 export const textTokens = (text: string): number => Math.ceil(Buffer.byteLength(text) / bytesPerToken);

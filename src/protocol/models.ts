@@ -30,3 +30,6 @@ export const clampThinking = (wanted: ThinkingLevel, model: ModelDescriptor): Th
   const limit = thinkingLevels.indexOf(wanted);
   return usable.findLast((level) => thinkingLevels.indexOf(level) <= limit) ?? usable[0] ?? "off";
 };
+
+/** The rule of thumb for text that no provider has counted. */
+export const bytesPerToken = 4;

@@ -5,6 +5,7 @@ import type * as Scope from "effect/Scope";
 import { toZiError, ZiError } from "../protocol/errors.ts";
 import type { QueuedInput } from "../protocol/events.ts";
 import { mergeResults, type RunResult } from "../protocol/result.ts";
+import { promptByteLimit } from "../protocol/services/session.ts";
 import type { Delivery, SessionState } from "../protocol/state.ts";
 import type { EventChannel } from "./event-channel.ts";
 import type { AdmittedPrompt, PromptControls, RunPrompt } from "./prompt.ts";
@@ -27,6 +28,12 @@ export interface Worker {
 
 const busy = (advice: string) => new ZiError({ code: "session_busy", message: `The session is working. ${advice}` });
 
+const queueFull = () =>
+  new ZiError({
+    code: "queue_full",
+    message: `At most ${queueLimit} inputs and 8 MiB can wait for the session. Send this one when it is idle.`,
+  });
+
 export const makeWorker = (
   runPrompt: RunPrompt,
   events: EventChannel,
@@ -44,8 +51,12 @@ export const makeWorker = (
     const setQueue = (next: Array<Waiting>) => {
       if (next.length === queue.length) return Effect.void;
       queue = next;
-      return events.emit({ type: "queue_update", queuedInputs: queuedInputs() });
+      return Effect.suspend(() => events.emit({ type: "queue_update", queuedInputs: queuedInputs() }));
     };
+    // Every queue_update carries the whole queue.
+    const hasRoomFor = (text: string) =>
+      queue.length < queueLimit &&
+      [...queue, { text }].reduce((bytes, input) => bytes + Buffer.byteLength(input.text), 0) <= promptByteLimit;
 
     const controls: PromptControls = {
       takeSteering: Effect.suspend(() => {
@@ -108,7 +119,7 @@ export const makeWorker = (
           Effect.suspend((): Effect.Effect<unknown, ZiError> => {
             if (activity === "idle") return start("working", runPrompt(prompt, controls));
             if (delivery === "direct") return busy("Wait for it, or deliver the prompt as steer or follow_up.");
-            if (queue.length >= queueLimit) return busy(`${queueLimit} inputs are already waiting.`);
+            if (!hasRoomFor(text)) return queueFull();
             return setQueue([...queue, { text, prompt, delivery: delivery === "steer" ? delivery : "follow_up" }]);
           }),
         ),

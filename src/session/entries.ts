@@ -14,6 +14,7 @@ export type EntryBody =
   /** `keep` holds the ids of the message entries that follow the summary. */
   | { readonly type: "compaction"; readonly summary: string; readonly keep: ReadonlyArray<string> }
   | { readonly type: "images_dropped"; readonly note: string }
+  | { readonly type: "thinking_dropped" }
   | { readonly type: "custom"; readonly kind: string; readonly data: unknown; readonly replace?: boolean };
 
 export type Entry = EntryBody & { readonly id: string; readonly parentId: string | null; readonly timestamp: string };
@@ -34,5 +35,6 @@ export const Entry: Schema.Schema<Entry> = Schema.Union(
   entry("selection", { model: Schema.String, thinking: ThinkingLevel }),
   entry("compaction", { summary: Schema.String, keep: strings }),
   entry("images_dropped", { note: Schema.String }),
+  entry("thinking_dropped", {}),
   entry("custom", { kind: Schema.String, data: Schema.Unknown, replace: Schema.optional(Schema.Boolean) }),
 );

@@ -56,6 +56,7 @@ const makeJournal = (
     compact: (summary, keep) =>
       record({ type: "compaction", summary, keep: keep.map((message) => state.idOf(message)) }),
     dropImages: (note) => record({ type: "images_dropped", note }),
+    dropThinking: record({ type: "thinking_dropped" }),
     hasReceipt: (receipt) => state.receipts.has(receipt),
     selection: () => state.selection,
     select: (selection) => record({ type: "selection", ...selection }),

@@ -40,6 +40,9 @@ export class JournalState {
       case "images_dropped":
         this.messages = this.messages.map((message) => this.#withoutImages(message, entry.note));
         break;
+      case "thinking_dropped":
+        this.messages = this.messages.map((message) => this.#withoutThinking(message));
+        break;
       case "custom":
         if (entry.replace) this.custom = this.custom.filter(({ kind }) => kind !== entry.kind);
         this.custom.push({ kind: entry.kind, data: entry.data });
@@ -49,6 +52,14 @@ export class JournalState {
   #identified(message: Message, id: string): Message {
     this.#ids.set(message, id);
     return message;
+  }
+
+  #withoutThinking(message: Message): Message {
+    if (message.role !== "assistant") return message;
+    const content = message.content.flatMap((block) =>
+      block.type === "thinking" ? [] : { ...block, providerData: undefined },
+    );
+    return this.#identified({ ...message, content }, this.idOf(message));
   }
 
   #withoutImages(message: Message, note: string): Message {

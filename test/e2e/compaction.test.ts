@@ -57,6 +57,18 @@ describe.concurrent("compaction", () => {
     ]);
   });
 
+  it("keeps the output schema of the prompt that it interrupts", async (test) => {
+    const steps = reading(8);
+    const script = (request) => {
+      const reply = steps(request);
+      return reply === "done" ? "[]" : reply;
+    };
+    const schema = { type: "array", title: "marmots" };
+    const world = await createWorld({ files: { ...files, schema }, script, model: { contextWindow: 16_000 } }, test);
+    expect((await world.run(["--output-schema", "schema", "go"])).stdout).toBe("[]\n");
+    expect(world.provider.requests.at(-1).text).toMatch(/Summary of the reads.*marmots/);
+  });
+
   it("keeps the history when a summary fails or is empty, and tries again", async (test) => {
     const script = reading(23, (count) => [httpError(400), { text: " " }][count] ?? "Good summary.");
     const world = await createWorld({ files, script, model: { contextWindow: 60_000 } }, test);

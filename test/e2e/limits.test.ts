@@ -18,6 +18,12 @@ describe.concurrent("limits", () => {
     expect((await world.run(["-c", "go on"])).stdout).toBe("done\n");
   });
 
+  it("--max-cost holds when the server reports no usage", async (test) => {
+    const world = await createWorld({ script: () => ({ ...busy(), usage: { input: 0, output: 0 } }) }, test);
+    const { result } = await world.run(["--mode", "json", "--max-cost", "0.0001", "--max-turns", "3", "go"]);
+    expect([result.error.code, result.turns]).toEqual(["max_cost", 1]);
+  });
+
   it("--timeout stops a request that is under way", async (test) => {
     const world = await createWorld({ script: [stall("hm")] }, test);
     expect((await world.run(["--mode", "json", "--timeout", "2s", "go"])).result.error.code).toBe("timeout");

@@ -58,6 +58,22 @@ describe.skipIf(!program || !modelFile)("a real llama-server", () => {
     });
   });
 
+  it.for(apis)("compacts after the server's overflow error and answers over %s", async (api) => {
+    const world = await worldWith("overstated", { api, models: [{ id: "m", contextWindow: 1_000_000 }] });
+    const ask = (stdin: string) => world.run(["--mode", "json", "-c"], { stdin });
+    // How many tokens a word takes depends on the model.
+    const promptTokens = ({ result: { usage } }) => usage.input + usage.cacheRead;
+    const fixed = promptTokens(await ask("Say hello"));
+    const perWord = (promptTokens(await ask("ab ".repeat(500))) - fixed) / 500;
+    const overHalf = "ab ".repeat((0.55 * (contextSize - fixed)) / perWord);
+
+    expect((await ask(overHalf)).eventsOfType("compaction_start")).toEqual([]);
+    const outcome = await ask(overHalf);
+
+    expect(outcome.eventsOfType("compaction_start")).toMatchObject([{ reason: "overflow" }]);
+    expect([outcome.result.error, outcome.code]).toEqual([undefined, 0]);
+  });
+
   it("uses the context size that is really served", async () => {
     const world = await worldWith("llama.cpp", { models: [{ id: "m", contextWindow: 1_000_000 }] });
     const { stdout } = await world.run(["--mode", "rpc"], { stdin: "" });

@@ -1,7 +1,7 @@
 import { Ajv, type ValidateFunction } from "ajv";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { call, createWorld, latch, stall, waitFor } from "../support/index.ts";
+import { call, createWorld, httpError, latch, stall, waitFor } from "../support/index.ts";
 
 let validator: Promise<ValidateFunction> | undefined;
 
@@ -78,6 +78,32 @@ describe.concurrent("RPC mode", () => {
     expect((await idle).result).toMatchObject({ text: "two", turns: 3 });
     expect(world.provider.requests.map(({ lastUserText }) => lastUserText)).toEqual(["first", "turn left", "later"]);
     expect((await finish()).events.filter(({ event }) => event?.type === "agent_settled")).toHaveLength(2);
+  });
+
+  it("steers the retry of a failed request", async (test) => {
+    const hold = latch();
+    const script = [() => hold.opened.then(() => httpError(500, { headers: { "retry-after": "0" } })), "ok"];
+    const { world, request, finish } = await connect({ script }, test);
+    await request("session.prompt", { text: "first" });
+    await waitFor(() => world.provider.requests.length);
+    await request("session.prompt", { text: "turn left", delivery: "steer" });
+    hold.open();
+    expect((await request("session.await_idle")).result.text).toBe("ok");
+    expect(world.provider.request(1).lastUserText).toContain("turn left");
+    await finish();
+  });
+
+  it("refuses to queue more than 8 MiB", async (test) => {
+    const { request, finish } = await connect({ script: [stall("hm")] }, test);
+    await request("connection.set_events", { mode: "none" });
+    await request("session.prompt", { text: "go" });
+    const long = { text: "x".repeat(2 ** 22 + 1), delivery: "follow_up" };
+    expect((await request("session.prompt", long)).ok).toBe(true);
+    expect((await request("session.prompt", long)).error).toMatchObject({
+      code: "capacity",
+      cause: { code: "queue_full" },
+    });
+    await finish();
   });
 
   it("asks the client only when told to, and obeys its answer", async (test) => {

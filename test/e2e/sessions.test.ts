@@ -3,7 +3,16 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { apis, assertEachExtendsPrevious, call, createWorld, isAlive, stall, waitFor } from "../support/index.ts";
+import {
+  apis,
+  assertEachExtendsPrevious,
+  call,
+  createWorld,
+  httpError,
+  isAlive,
+  stall,
+  waitFor,
+} from "../support/index.ts";
 
 const filesBelow = (folder: string) =>
   readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
@@ -17,6 +26,24 @@ describe.concurrent("sessions", () => {
     const { stdout } = await world.run(["-c", "second"], { env: { ZI_DEFAULT_MODEL: undefined } });
     expect([stdout, journals(world).length]).toEqual(["two\n", 1]);
     assertEachExtendsPrevious(world.provider.requests);
+  });
+
+  it.for(apis)("leaves out thinking that %s no longer takes, for good", async (api, test) => {
+    const refusal = httpError(400, { message: "Invalid `signature` in `thinking` block." });
+    const script = [{ thinking: "marmot", calls: [call("read", { path: "a" })] }, refusal, "one", "two"];
+    const world = await createWorld({ api, script, files: { a: "text" }, model: { reasoning: true } }, test);
+    expect([(await world.run(["first"])).stdout, (await world.run(["-c", "second"])).stdout]).toEqual([
+      "one\n",
+      "two\n",
+    ]);
+    expect(world.provider.requests.map(({ text }) => text.includes("marmot"))).toEqual([false, true, false, false]);
+    assertEachExtendsPrevious(world.provider.requests.slice(2));
+  });
+
+  it.for(apis)("sends a call with an impossible name back to %s under a plain one", async (api, test) => {
+    const world = await createWorld({ api, script: [call("functions.read file", {}), "ok"] }, test);
+    expect((await world.run(["go"])).stdout).toBe("ok\n");
+    expect(world.provider.request(1).text).toContain('"name":"functions_read_file"');
   });
 
   it("resumes by id in the journal's directory, and forks without touching the source", async (test) => {

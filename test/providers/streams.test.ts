@@ -137,7 +137,12 @@ it("gives the same text however the bytes are cut, with one delta for each chunk
       const bytes = Buffer.from((pieces.map((content) => delta({ content })).join("") + end).replaceAll("\n", eol));
       const body = new PassThrough();
       const batches: number[] = [];
-      const context = { wire: { decoder: chatDecoder } as Wire, target, silence: new Silence(target) };
+      const context = {
+        wire: { decoder: chatDecoder } as Wire,
+        target,
+        silence: new Silence(target),
+        sent: () => ({ textBytes: 0, hasImages: false }),
+      };
       const response = new LeanResponse({ status: 200, headers: {}, body });
       const reading = Effect.runPromise(
         readReply(response, context, (deltas) => Effect.sync(() => void batches.push(deltas.length))),

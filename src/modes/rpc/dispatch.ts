@@ -24,7 +24,7 @@ export interface Dispatcher {
 const isMethod = (name: string): name is RpcMethod => Object.hasOwn(rpcMethods, name);
 
 const failureOf = (error: ZiError): RpcFailure => ({
-  code: error.code.endsWith("not_found") ? "not_found" : "operation_failed",
+  code: error.code === "queue_full" ? "capacity" : error.code.endsWith("not_found") ? "not_found" : "operation_failed",
   message: error.message,
   cause: error.info,
 });

@@ -24,6 +24,8 @@ export interface Journal {
   readonly compact: (summary: string, keep: ReadonlyArray<Message>) => Effect.Effect<void, ZiError>;
   /** Replaces the images in the live context with a note. */
   readonly dropImages: (note: string) => Effect.Effect<void, ZiError>;
+  /** Takes thinking, and the signatures and ids that go with it, out of the live context. */
+  readonly dropThinking: Effect.Effect<void, ZiError>;
   readonly hasReceipt: (receipt: string) => boolean;
   readonly selection: () => Selection | undefined;
   readonly select: (selection: Selection) => Effect.Effect<void, ZiError>;

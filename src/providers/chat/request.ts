@@ -10,6 +10,7 @@ import {
 import type { ModelRequest } from "../../protocol/services/providers.ts";
 import {
   callId,
+  callName,
   closeBody,
   dataUrl,
   isBlank,
@@ -72,7 +73,7 @@ export const chatEncoder = (target: Target): Wire["encode"] => {
       ...({
         id: wireId(call.id),
         type: "function",
-        function: { name: call.name, arguments: json(call.arguments) },
+        function: { name: callName(call.name), arguments: json(call.arguments) },
       } satisfies Chat.ChatCompletionMessageToolCall),
       extra_content:
         (isOwn(message, target) ? call.providerData?.extraContent : undefined) ??
@@ -129,7 +130,7 @@ export const chatEncoder = (target: Target): Wire["encode"] => {
 
   return (request) => {
     const { messages } = request;
-    const system = { role: systemRole, content: content([textBlock(request.system)], true) };
+    const system = { role: systemRole, content: content(visibleContent([textBlock(request.system)], target), true) };
     const parts: Array<Buffer> = [head(request.tools), Buffer.from(json(system))];
     const images: Array<Buffer> = [];
     let afterTool = false;

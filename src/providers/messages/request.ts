@@ -4,6 +4,7 @@ import type { ThinkingLevel } from "../../protocol/models.ts";
 import type { ModelRequest } from "../../protocol/services/providers.ts";
 import {
   callId,
+  callName,
   closeBody,
   isBlank,
   isOwn,
@@ -41,7 +42,7 @@ const toInput = (block: InputBlock): Api.TextBlockParam | Api.ImageBlockParam =>
 const toOutput = (block: AssistantBlock, own: boolean): ReadonlyArray<Api.ContentBlockParam> => {
   if (block.type === "text") return isBlank(block.text) ? [] : [{ type: "text", text: block.text }];
   if (block.type === "toolCall")
-    return [{ type: "tool_use", id: wireId(block.id), name: block.name, input: block.arguments }];
+    return [{ type: "tool_use", id: wireId(block.id), name: callName(block.name), input: block.arguments }];
   const { signature, redacted } = (own && block.providerData) || {};
   if (typeof redacted === "string") return [{ type: "redacted_thinking", data: redacted }];
   return typeof signature === "string" ? [{ type: "thinking", thinking: block.thinking, signature }] : [];

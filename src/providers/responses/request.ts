@@ -3,6 +3,7 @@ import { type AssistantMessage, type InputBlock, type Message, textOf } from "..
 import type { ModelRequest } from "../../protocol/services/providers.ts";
 import {
   callId,
+  callName,
   closeBody,
   dataUrl,
   isBlank,
@@ -37,7 +38,7 @@ const assistantItems = (message: AssistantMessage, own: boolean): ReadonlyArray<
     const id = linked ? block.providerData?.itemId : undefined;
     if (block.type === "thinking") return (own && block.providerData?.item) || [];
     if (block.type === "toolCall") {
-      const call = { call_id: wireId(block.id), name: block.name, arguments: json(block.arguments) };
+      const call = { call_id: wireId(block.id), name: callName(block.name), arguments: json(block.arguments) };
       return { type: "function_call", id, ...call, status: "completed" };
     }
     const content = [{ type: "output_text", text: block.text, annotations: [] }];

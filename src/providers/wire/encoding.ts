@@ -51,6 +51,9 @@ export const callId = (id: string, accepted: RegExp): string => {
   return hash.toString(36).padStart(9, "0");
 };
 
+/** A model may call a tool by any name, or by none, but providers take only plain ones back. */
+export const callName = (name: string): string => name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
+
 export const isBlank = (text: string): boolean => !/\S/.test(text);
 
 /** A user's or tool's content as the model can take it: no blank text, a note for an unseen image, never empty. */

@@ -5,6 +5,7 @@ import { printable } from "../../platform/terminal-text.ts";
 import { oneLine } from "../../platform/text.ts";
 import { type ErrorCode, errorCodes } from "../../protocol/error-codes.ts";
 import { ZiError } from "../../protocol/errors.ts";
+import { bytesPerToken } from "../../protocol/models.ts";
 import { loginCommand } from "../endpoint.ts";
 import type { ProviderFailure, Target } from "./wire.ts";
 
@@ -41,6 +42,8 @@ const overflowText = new RegExp(
 );
 const quotaText = /PerDay|daily quota|credit balance is too low/i;
 const badKeyText = /API key not valid|API_KEY_INVALID|Incorrect API key|pass a valid API key/i;
+const thinkingText =
+  /signature\W+in\W+thinking|thinking\W+blocks.{0,60}cannot be modified|thought.signature|encrypted.content|required .reasoning. item/i;
 const imageText = /\bimage|multimodal|\bvision\b/i;
 
 const record = (value: unknown): Readonly<Record<string, unknown>> =>
@@ -84,9 +87,10 @@ const classify = (failure: ProviderFailure, target: Target, sent: Sent): ErrorCo
   if (status === 429) return "rate_limited";
   if (status === 401 || status === 403 || badKeyText.test(whole)) return "auth_failed";
   if (overflowText.test(message)) return "context_overflow";
+  if (status < 500 && thinkingText.test(whole)) return "thinking_rejected";
   if (sent.hasImages && status <= 500 && imageText.test(`${message} ${codes.join(" ")}`)) return "image_rejected";
   if (status === 413) return "context_overflow";
-  if (status === 400 && sent.textBytes / 4 > target.descriptor.contextWindow) return "context_overflow";
+  if (status === 400 && sent.textBytes / bytesPerToken > target.descriptor.contextWindow) return "context_overflow";
   // An error inside a stream has no status. The request was accepted, so it is the server's unless it says otherwise.
   if (status === 0)
     return codes.some((code) => /^invalid|policy/.test(code)) ? "provider_rejected" : "provider_unavailable";
@@ -105,6 +109,8 @@ const nextStep = (code: ErrorCode, { provider, credential }: Target, failure: Pr
       return "Shorten the input, or choose a model with a larger context window.";
     case "image_rejected":
       return "Leave the image out or scale it down.";
+    case "thinking_rejected":
+      return "Start a new session, or choose another model.";
     case "model_not_found":
       return "`zi models` lists the known ones.";
     case "provider_rejected":

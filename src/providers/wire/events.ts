@@ -6,7 +6,7 @@ import type { LeanResponse } from "../../platform/http/lean.ts";
 import { messageOf, ZiError } from "../../protocol/errors.ts";
 import type { Delta } from "../../protocol/events.ts";
 import type { AssistantMessage } from "../../protocol/messages.ts";
-import { quote } from "./errors.ts";
+import { quote, type Sent } from "./errors.ts";
 import { Reply } from "./reply.ts";
 import type { Silence } from "./silence.ts";
 import { ProviderFailure, type Target, type Wire } from "./wire.ts";
@@ -44,11 +44,11 @@ const drain = (stream: Readable): void => {
 /** Reads a response's events into a message, in one pass and one call of `onDeltas` per network chunk. */
 export const readReply = (
   response: LeanResponse,
-  context: { readonly wire: Wire; readonly target: Target; readonly silence: Silence },
+  context: { readonly wire: Wire; readonly target: Target; readonly silence: Silence; readonly sent: () => Sent },
   onDeltas: (deltas: ReadonlyArray<Delta>) => Effect.Effect<void>,
 ): Effect.Effect<AssistantMessage, ZiError | ProviderFailure> =>
   Effect.gen(function* () {
-    const { wire, target, silence } = context;
+    const { wire, target, silence, sent } = context;
     const { id } = target.provider;
     const reply = new Reply();
     const decode = wire.decoder(reply);
@@ -86,7 +86,7 @@ export const readReply = (
     }
     drain(response.stream);
 
-    const message = reply.finish(target);
+    const message = reply.finish(target, () => sent().textBytes);
     if (message) return message;
     if (preamble?.trim() && !response.headers.get("content-type")?.includes("event-stream")) {
       const body = parseOrKeep(preamble);

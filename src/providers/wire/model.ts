@@ -33,11 +33,14 @@ export const wireModel = (target: Target): Model => {
         const body = wire.encode(request);
         const silence = new Silence(target);
         const connection = new AbortController();
+        const sent = () => {
+          const images = imageBytes(request, target);
+          return { textBytes: body.length - images, hasImages: images > 0 };
+        };
         const explain = (error: unknown): ZiError => {
           if (error instanceof ZiError) return error;
           if (!(error instanceof ProviderFailure)) return connectionError(error, target);
-          const images = imageBytes(request, target);
-          return providerError(error, target, { textBytes: body.length - images, hasImages: images > 0 });
+          return providerError(error, target, sent());
         };
         return yield* silence
           .wait<Effect.Effect<LeanResponse, unknown>>((done) => {
@@ -45,7 +48,7 @@ export const wireModel = (target: Target): Model => {
           })
           .pipe(
             Effect.flatten,
-            Effect.flatMap((response) => readReply(response, { wire, target, silence }, onDeltas)),
+            Effect.flatMap((response) => readReply(response, { wire, target, silence, sent }, onDeltas)),
             Effect.onError(() => Effect.sync(() => connection.abort())),
             Effect.mapError(explain),
           );

@@ -1,6 +1,7 @@
 import { messageOf } from "../../protocol/errors.ts";
 import type { Delta } from "../../protocol/events.ts";
 import type { AssistantBlock, AssistantMessage, ProviderData, ToolCallBlock, Usage } from "../../protocol/messages.ts";
+import { bytesPerToken } from "../../protocol/models.ts";
 import type { Target } from "./wire.ts";
 
 /** A block that is still arriving. For a tool call, `text` is its arguments. */
@@ -85,15 +86,26 @@ export class Reply {
     return deltas;
   }
 
+  /** For a server that reports no usage, on which a cost limit would otherwise never be reached. */
+  #estimate(promptBytes: number): Tokens {
+    const replyBytes = this.drafts.reduce((total, { text }) => total + Buffer.byteLength(text), 0);
+    return {
+      ...this.tokens,
+      input: Math.ceil(promptBytes / bytesPerToken),
+      output: Math.ceil(replyBytes / bytesPerToken),
+    };
+  }
+
   /** Nothing when the stream was cut: it has neither reason nor marker, or only one and a call that is not whole. */
-  finish(target: Target): AssistantMessage | undefined {
+  finish(target: Target, promptBytes: () => number): AssistantMessage | undefined {
     if (!this.reason && !this.ended) return undefined;
     const last = this.drafts.at(-1);
     const blocks = this.drafts.map((draft) => toBlock(draft, this.reason === "length" && draft === last));
     const calls = blocks.filter((block) => block.type === "toolCall");
     if (!(this.reason && this.ended) && calls.some((call) => call.argumentsError)) return undefined;
     const { provider, id: model } = target.descriptor;
-    const usage = { ...this.tokens, cost: this.charged ?? costOf(this.tokens, target) };
+    const tokens = Object.values(this.tokens).some(Boolean) ? this.tokens : this.#estimate(promptBytes());
+    const usage = { ...tokens, cost: this.charged ?? costOf(tokens, target) };
     if (this.refusal !== undefined) {
       const content = blocks.filter((block) => block.type !== "toolCall");
       const errorMessage = `${provider}/${model} refused to answer${this.refusal ? `: ${target.mask(this.refusal)}` : "."}`;
