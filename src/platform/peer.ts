@@ -1,4 +1,5 @@
 import type { Duplex } from "node:stream";
+import { format } from "node:util";
 import { jsonLine, LineSplitter } from "./jsonl.ts";
 
 type Methods<T> = Record<keyof T, (params: never) => unknown>;
@@ -100,7 +101,7 @@ export class Peer<Local extends Methods<Local>, Remote extends Methods<Remote>> 
       const value = await this.#handlers[method as keyof Local](params as never, cancelled);
       if (id !== undefined) this.#send({ type: "return", id, value });
     } catch (error) {
-      const message = error instanceof Error ? error.message : String(error);
+      const message = error instanceof Error ? error.message : format(error);
       if (id !== undefined) this.#send({ type: "throw", id, message });
     } finally {
       this.#served.delete(id);

@@ -64,6 +64,7 @@ it("takes a body, an arrow function or an expression, and shows any result", () 
     expect(yield* run("const a = 1;\nreturn a + 1")).toBe("2");
     expect(yield* run("// twice\nasync () => { return await zi.echo({ a: 2 }) }; // done")).toBe('{"a":2}');
     expect(yield* run("async (zi) => Object.keys(zi);")).toBe('["echo","fail","hang"]');
+    expect(yield* run("/* once */ () => { return 3 }; // done")).toBe("3");
     expect(yield* run("await zi.echo({ b: 1 })")).toBe('{"b":1}');
     expect(yield* run("return { n: 1n, m: new Map([['k', new Set([1])]]) }")).toBe('{"n":"1","m":{"k":[1]}}');
     expect(yield* run("const a = {}; a.a = a; return a")).toContain("Circular");
@@ -85,6 +86,7 @@ it("commits state only when the cell succeeds and state is JSON within its limit
     yield* run("state.n = 1; scratch.twice = (n) => zi.echo({ n: n * 2 })");
     expect(yield* run("state.n = 2; throw new Error('no')")).toContain("state is as it was");
     expect(yield* run("state.m = new Map()")).toContain('state must be JSON, but "m"');
+    for (const value of ["5", "[1]"]) expect(yield* run(`state = ${value}`)).toContain("must stay an object");
     expect(yield* run("state.n = 'x'.repeat(200)")).toContain("over the limit of 100");
     expect(yield* run("return [state, await scratch.twice(state.n)]")).toBe('[{"n":1},{"n":2}]');
     yield* run("state = { fresh: true }");
@@ -163,4 +165,6 @@ it("imports the project's packages, and its files as they are now", () =>
     write(2);
     expect(yield* run(code)).toBe("[0,2,2,2,2]");
     expect(yield* run("(await import('node:path')).sep + require('dep').n")).toBe("/0");
+    yield* run("process.chdir('node_modules')");
+    expect(yield* run("process.cwd() === project.cwd")).toBe("true");
   }));

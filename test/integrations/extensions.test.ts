@@ -110,6 +110,22 @@ it.concurrent("fails only an extension's own call when it throws, crashes or han
   ]);
 });
 
+it.concurrent("runs the later of two tools with one name, and keeps what an odd result or error says", async (test) => {
+  const odd = extension(`tool("twice", () => "first"); tool("twice", () => "second");
+    tool("object", () => { throw { code: 7 } });
+    tool("failed", () => ({ content: [], isError: true })); tool("page", () => ({ content: [], page: 2 }))`);
+  const script = [["twice", "object", "failed", "page"].map((name) => call(name, {})), "Done."];
+  const world = await createWorld({ api: "anthropic-messages", script, files: { "odd.cjs": odd } }, test);
+  await world.run(["--extension", "odd.cjs", "-p", "Go"]);
+  expect(toolResults(world.provider)).toEqual([
+    "second",
+    "The extension odd failed: { code: 7 }",
+    "(no output)",
+    '{"content":[],"page":2}',
+  ]);
+  expect(world.provider.request(1).text.match(/"is_error":true/g)).toHaveLength(2);
+});
+
 it.concurrent("blocks a call when the policy throws or crashes", async (test) => {
   const policy = extension(`zi.on("tool_call", ({ args }) => {
     if (args.path === "throws") throw new Error("oops");
@@ -137,6 +153,7 @@ it.concurrent.for([
   [undefined, "no such file"],
   ["module.exports = {}", "default export is not a function"],
   [extension(`throw new Error("oops")`), "oops"],
+  ['require("absent")', "'absent'. Fix it"],
   [extension(`tool("a b", () => {})`), "tools.0.name must be up to 64"],
   [extension(`tool("read", () => {})`), "built-in tool"],
   [extension(`zi.on("tool_cal", () => {})`), '"tool_call"'],

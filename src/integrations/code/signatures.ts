@@ -41,7 +41,7 @@ export const typeOf = (schema: SchemaNode | undefined): string => {
   return Array.isArray(choices) ? choices.map(typeOf).join(" | ") : "unknown";
 };
 
-export const signatureOf = (tool: Tool): string => {
+const signatureOf = (tool: Tool): string => {
   const member = isIdentifier(tool.name) ? `.${tool.name}` : `[${JSON.stringify(tool.name)}]`;
   return `${comment(tool.description)}zi${member}(${typeOf(tool.parameters)}): Promise<${tool.returns ?? "string"}>`;
 };

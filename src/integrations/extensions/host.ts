@@ -113,7 +113,7 @@ export const hostExtension = (
       call: (method, params) => Effect.flatMap(program.get, ({ call }) => call(method, params)),
       emit: (event) =>
         manifest.events.includes(event.name)
-          ? Effect.ignore(Effect.map(program.get, ({ peer }) => peer.tell("emit", event)))
+          ? Effect.ignore(Effect.flatMap(program.get, ({ peer }) => Effect.try(() => peer.tell("emit", event))))
           : Effect.void,
     };
   });

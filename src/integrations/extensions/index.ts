@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect";
 import * as Either from "effect/Either";
 import type * as Scope from "effect/Scope";
 import { realPath } from "../../platform/paths.ts";
+import { oneLine } from "../../platform/text.ts";
 import { ToolError, ZiError } from "../../protocol/errors.ts";
 import type { ToolCallEvent } from "../../protocol/extension-api.ts";
 import type { ObservedEvent } from "../../protocol/programs.ts";
@@ -97,9 +98,8 @@ export const startExtensions = (
       loadExtension(file).pipe(
         Effect.map((extension) => [extension]),
         Effect.catchAll((error) => {
-          const message = mask(
-            `The extension ${file} did not load: ${error.message.trim().replace(/\.$/, "")}. Fix it or leave it out.`,
-          );
+          const cause = oneLine(mask(error.message).replace(/\nRequire stack:.*/s, ""), 1000).replace(/\.$/, "");
+          const message = `The extension ${file} did not load: ${cause}. Fix it or leave it out.`;
           return mustLoad.has(file)
             ? new ZiError({ code: "extension_failed", message })
             : Effect.as(Effect.logWarning(message), []);

@@ -11,7 +11,7 @@ const shownByName = 200;
 const wordsOf = (text: string): ReadonlyArray<string> => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 
 /** Best first. A word counts more in a name than in a description, and more whole than as a part. */
-export const rankTools = (tools: ReadonlyArray<Tool>, query: string): ReadonlyArray<Tool> => {
+const rankTools = (tools: ReadonlyArray<Tool>, query: string): ReadonlyArray<Tool> => {
   const wanted = wordsOf(query);
   const hits = (text: string) => {
     const words = wordsOf(text);

@@ -14,6 +14,8 @@ const evaluate = (source: string): unknown =>
     importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
   }).runInThisContext();
 
+const startsWithArrow = /^(\s*(\/\/.*\n|\/\*((?!\*\/)[\s\S])*\*\/))*\s*(async\s*\(|\(\w*\)\s*=>)/;
+
 /** Takes a function, an expression or a function's body. The code sees `scope`'s members as variables. */
 export const runCode = async (code: string, scope: object, argument: unknown): Promise<unknown> => {
   const compile = (body: string) =>
@@ -24,7 +26,7 @@ export const runCode = async (code: string, scope: object, argument: unknown): P
   } catch (error) {
     // As a body, a function with a syntax error fails in the same place, and one followed by `;` would never be called.
     if (!(error instanceof SyntaxError)) throw error;
-    compiled = compile(/^(\s*\/\/.*\n)*\s*async\s*\(/.test(code) ? `const cell = ${code}\nreturn cell` : code);
+    compiled = compile(startsWithArrow.test(code) ? `const cell = ${code}\nreturn cell` : code);
   }
   const value = await compiled(scope)();
   return typeof value === "function" ? value(argument) : value;

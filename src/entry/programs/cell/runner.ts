@@ -82,7 +82,8 @@ export const createRunner = (
     setTimeout: endingWithCell(setTimeout),
     setInterval: endingWithCell(setInterval),
   };
-  const project = { cwd: process.cwd(), import: (specifier: string) => importFromProject(specifier, started) };
+  const cwd = process.cwd();
+  const project = { cwd, import: (specifier: string) => importFromProject(specifier, started) };
   Object.assign(globalThis, { zi, project, scratch: {} });
 
   // Output takes the channel, so that all of it arrives before the outcome does.
@@ -120,6 +121,7 @@ export const createRunner = (
       running = cell;
       started++;
       globals.state = JSON.parse(state);
+      process.chdir(cwd);
       forgetRequiredFiles();
       holdLoop();
       origin.run(cell, () => finish(cell, code)).then(resolve, fail);

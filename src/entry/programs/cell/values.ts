@@ -36,9 +36,14 @@ const isJson = (value: unknown): boolean =>
     : typeof value === "string" || typeof value === "boolean" || value === undefined || Number.isFinite(value);
 
 /** Refuses what JSON would silently lose, such as a Map or a function. */
-export const serialiseState = (state: unknown): string =>
-  JSON.stringify(state ?? {}, (key, value: unknown) => {
+export const serialiseState = (state: unknown): string => {
+  // Later cells would set its properties in vain.
+  if (state != null && (typeof state !== "object" || Array.isArray(state))) {
+    throw new TypeError("state must stay an object. Put the value in one of its properties.");
+  }
+  return JSON.stringify(state ?? {}, (key, value: unknown) => {
     if (isJson(value)) return value;
     const found = inspect(value, { depth: -1 });
     throw new TypeError(`state must be JSON, but "${key}" is ${found}. Keep such values in scratch.`);
   });
+};

@@ -46,12 +46,14 @@ export const serveExtension = (store: (entry: SessionEntry) => Promise<void>): H
     tool: async ({ name, args }, cancelled) => {
       const signal = cancelled();
       await started;
-      return registry.tools.find((tool) => tool.name === name)?.execute(args, { cwd, signal });
+      return registry.tools.findLast((tool) => tool.name === name)?.execute(args, { cwd, signal });
     },
     command: async ({ name, args }, cancelled) => {
       const signal = cancelled();
       await started;
-      const message = await registry.commands.find((command) => command.name === name)?.execute(args, { cwd, signal });
+      const message = await registry.commands
+        .findLast((command) => command.name === name)
+        ?.execute(args, { cwd, signal });
       return typeof message === "string" ? message : undefined;
     },
     judge: async (call) => {
