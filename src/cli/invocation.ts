@@ -107,6 +107,12 @@ export const resolveInvocation = (args: Arguments, launch: Launch): Resolving<In
     const appended = read.all("append-system-prompt");
     const empty = ["extension", "add-dir", "allow", "attach"].find((name) => read.all(name).includes(""));
     if (empty) return yield* invalid(`--${empty} is empty. Give it a value, or leave it out.`);
+    const attachments = read
+      .all("attach")
+      .map((text) => (["-", "/dev/stdin"].includes(text) ? "-" : read.toPath(text)));
+    if (stdin?.name === "no-stdin" && attachments.includes("-")) {
+      return yield* invalid("--attach - reads stdin, which --no-stdin forbids. Leave one of them out.");
+    }
 
     const options: RunOptions = {
       ...(yield* resolveDirectories(args.options, launch)),
@@ -129,7 +135,7 @@ export const resolveInvocation = (args: Arguments, launch: Launch): Resolving<In
       allow: read.all("allow"),
       plan: !!read.last("plan"),
       subagent: !!read.last("subagent"),
-      attachments: read.all("attach").map((text) => (text === "-" ? text : read.toPath(text))),
+      attachments,
       outputSchemaFile: yield* read.path("output-schema"),
       stdin: stdin ? (stdin.name === "stdin" ? "always" : "never") : "auto",
       limits: {

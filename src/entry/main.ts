@@ -33,6 +33,7 @@ export const main = (distDir: string): void => {
     onReaderGone: () => cancellation.cancel({ cause: "stdout closed", exitCode: 141 }),
     onFailure: (error) => crash(Cause.fail(error)),
   });
+  process.on("uncaughtException", (error) => crash(Cause.die(error)));
   const logger = Logger.make(({ logLevel, message }) => stdio.writeError(logLine(logLevel, message)));
   const services = Layer.mergeAll(
     Layer.succeed(Host, captureHost(distDir)),
@@ -41,7 +42,6 @@ export const main = (distDir: string): void => {
     Logger.replace(Logger.defaultLogger, logger),
   );
 
-  process.on("uncaughtException", (error) => crash(Cause.die(error)));
   const fiber = Effect.runFork(Effect.provide(runCli(argv), services));
   fiber.addObserver((exit) =>
     stdio.whenDrained(() => process.exit(cancellation.reason()?.exitCode ?? Exit.getOrElse(exit, crash))),

@@ -1,9 +1,11 @@
-import { createReadStream } from "node:fs";
-import { buffer } from "node:stream/consumers";
+import { constants, createReadStream, fstatSync, openSync } from "node:fs";
+import { Socket } from "node:net";
+import { addAbortSignal, type Readable } from "node:stream";
 import * as Effect from "effect/Effect";
 import * as Either from "effect/Either";
 import { describeFileError } from "../platform/files.ts";
 import { imageType, toImageBlock } from "../platform/images.ts";
+import { readBytes } from "../platform/streams.ts";
 import { decodeText } from "../platform/text.ts";
 import { ZiError } from "../protocol/errors.ts";
 import { type InputBlock, textBlock } from "../protocol/messages.ts";
@@ -12,10 +14,16 @@ import { promptByteLimit } from "../protocol/services/session.ts";
 const cannotAttach = (name: string, problem: string) =>
   new ZiError({ code: "invalid_input", message: `Cannot attach ${name}: ${problem}.` });
 
+// A thread that waits for a pipe cannot be stopped and holds up the exit, so a pipe is read as a socket.
+const openStream = (path: string): Readable => {
+  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  return fstatSync(fd).isFIFO() ? new Socket({ fd, writable: false }) : createReadStream(path, { fd });
+};
+
 /** A file that the user named, which may be a pipe, as in `--attach <(git diff)`. */
 export const readNamedFile = (path: string): Effect.Effect<Buffer, ZiError> =>
   Effect.tryPromise({
-    try: (signal) => buffer(createReadStream(path, { end: promptByteLimit, signal })),
+    try: async (signal) => readBytes(addAbortSignal(signal, openStream(path)), promptByteLimit),
     catch: (error) =>
       new ZiError({ code: "invalid_input", message: `Cannot read ${path}: ${describeFileError(error)}.` }),
   }).pipe(

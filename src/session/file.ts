@@ -1,5 +1,6 @@
-import { closeSync, fstatSync, ftruncateSync, openSync, readSync, renameSync, writeFileSync } from "node:fs";
+import { closeSync, fstatSync, ftruncateSync, openSync, readSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { jsonLine } from "../platform/jsonl.ts";
+import { ZiError } from "../protocol/errors.ts";
 import type { SessionHeader } from "../protocol/events.ts";
 import { parseEntry, readBody } from "./reader.ts";
 import type { JournalState } from "./state.ts";
@@ -16,10 +17,9 @@ export class JournalFile {
 
   /** Appends all of it or, as on a full disk, none. */
   append(data: string | Buffer): void {
-    const bytes = typeof data === "string" ? Buffer.from(data) : data;
     try {
-      writeFileSync(this.#descriptor, bytes);
-      this.#size += bytes.length;
+      writeFileSync(this.#descriptor, data);
+      this.#size += Buffer.byteLength(data);
     } catch (error) {
       this.dropLast(0);
       throw error;
@@ -52,9 +52,15 @@ export const createJournalFile = (
   const draft = `${path}.draft`;
   writeFileSync(draft, jsonLine(header), { mode: 0o600 });
   const file = new JournalFile(draft);
-  fill(file);
-  renameSync(draft, path);
-  return file;
+  try {
+    fill(file);
+    renameSync(draft, path);
+    return file;
+  } catch (error) {
+    file.close();
+    rmSync(draft, { force: true });
+    throw error;
+  }
 };
 
 export interface LoadReport {
@@ -68,14 +74,22 @@ const lineFeed = Buffer.from("\n");
 /** Streams a journal's entries into `state`, and its whole lines into `copy`. */
 export const loadEntries = (path: string, state: JournalState, copy?: JournalFile): LoadReport => {
   const damagedLines: Array<number> = [];
+  let tornTail: Buffer | undefined;
   let number = 1;
   for (const line of readBody(path)) {
     number++;
     const entry = parseEntry(line);
-    if (!entry && !line.terminated) return { damagedLines, tornTail: line.bytes };
+    if (!entry && !line.terminated) {
+      tornTail = line.bytes;
+      break;
+    }
     if (entry) state.apply(entry.id, entry);
     else if (line.bytes.toString().trim() !== "") damagedLines.push(number);
     copy?.append(Buffer.concat([line.bytes, lineFeed]));
   }
-  return { damagedLines, tornTail: undefined };
+  if (state.lastId === null && damagedLines.length > 0) {
+    const message = `${path} holds no journal entries. It may be JSON mode's output, or not UTF-8. Choose a journal from zi sessions list.`;
+    throw new ZiError({ code: "journal_damaged", message });
+  }
+  return { damagedLines, tornTail };
 };

@@ -68,6 +68,9 @@ it("serves an edit, permission requests, a cancellation and a reload to the SDK'
     await zi.notify(agent.session.cancel, { sessionId });
     expect(await cancelled).toEqual({ stopReason: "cancelled" });
   });
+  const journal = (await world.run(["sessions", "list", "-o", "json"])).json.data.sessions[0].path;
+  const compaction = { id: "k", parentId: null, timestamp: "", type: "compaction", summary: "All done.", keep: [] };
+  world.write(journal, `${world.read(journal)}${JSON.stringify(compaction)}\n`);
 
   await asEditor(world, async (zi, updates) => {
     expect((await zi.request(agent.session.list, { cwd: world.cwd })).sessions).toMatchObject([
@@ -76,5 +79,21 @@ it("serves an edit, permission requests, a cancellation and a reload to the SDK'
     await zi.request(agent.session.load, { ...place, sessionId });
     await waitFor(() => updates.some(({ content }) => content?.text === "Edited."));
     await expect(zi.request(agent.session.prompt, { sessionId: "nope", prompt: [] })).rejects.toThrow("not open");
+  });
+});
+
+it("keeps a mention's place in its sentence, and obeys a cancellation right behind a prompt", async () => {
+  const world = await createWorld({ script: ({ text }) => (text.includes("Wait") ? stall() : "Same.") });
+  const text = (value: string) => ({ type: "text", text: value });
+  const mention = { type: "resource", resource: { uri: "file:///a", text: "A" } };
+
+  await asEditor(world, async (zi) => {
+    const { sessionId } = await zi.request(agent.session.new, { cwd: world.cwd, mcpServers: [] });
+    await zi.request(agent.session.prompt, { sessionId, prompt: [text("Compare "), mention, text(" with b")] });
+    expect(world.provider.request(0).text).toContain("Compare file:///a with b");
+
+    const cancelled = zi.request(agent.session.prompt, { sessionId, prompt: [text("Wait")] });
+    await zi.notify(agent.session.cancel, { sessionId });
+    expect(await cancelled).toEqual({ stopReason: "cancelled" });
   });
 });

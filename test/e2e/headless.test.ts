@@ -71,6 +71,10 @@ describe.concurrent("stdin", () => {
     ["zi --mode json --cwd missing hi", "file_error"],
     ["zi --tools raed hi", "invalid_usage"],
     ["sleep 1 | zi --timeout 100ms hi", "timeout"],
+    ["mkfifo pipe; zi --timeout 500ms --attach pipe hi", "timeout"],
+    ["zi --attach <(yes) hi", "input_too_large"],
+    ["echo x | zi --attach - --no-stdin hi", "invalid_usage"],
+    ["mkdir gone; cd gone; rmdir ../gone; zi hi", "file_error"],
   ])("%s fails with %s before there is a session", async ([script, error], test) => {
     const world = await createWorld({}, test);
     const outcome = await world.shell(script);

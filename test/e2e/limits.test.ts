@@ -18,6 +18,12 @@ describe.concurrent("limits", () => {
     expect((await world.run(["-c", "go on"])).stdout).toBe("done\n");
   });
 
+  it("--timeout stops a start that hangs", async (test) => {
+    const world = await createWorld({ files: { "slow.js": "export default () => new Promise(() => {});" } }, test);
+    const outcome = await world.run(["--mode", "json", "--timeout", "1s", "--extension", "slow.js", "go"]);
+    expect(outcome).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("error[timeout]") });
+  });
+
   it("--max-cost holds when the server reports no usage", async (test) => {
     const world = await createWorld({ script: () => ({ ...busy(), usage: { input: 0, output: 0 } }) }, test);
     const { result } = await world.run(["--mode", "json", "--max-cost", "0.0001", "--max-turns", "3", "go"]);
@@ -65,8 +71,14 @@ describe.concurrent("--output-schema", () => {
     });
   });
 
-  it("refuses a file that is no schema before any request", async (test) => {
-    const world = await createWorld({ files: { "schema.json": { type: "objekt" } } }, test);
+  it("passes on no number other than the one that the model wrote", async (test) => {
+    const world = await createWorld({ files, script: ['{"count":12345678901234567891}', '{"count":6.02e23}'] }, test);
+    expect((await world.run(["--output-schema", "schema.json", "go"])).stdout).toBe('{"count":6.02e+23}\n');
+  });
+
+  const noSchemas = [{ type: "objekt" }, { name: "wrapper", schema: { type: "object" } }, { count: 3 }];
+  it.for(noSchemas)("refuses %j, which is no schema, before any request", async (schema, test) => {
+    const world = await createWorld({ files: { "schema.json": schema } }, test);
     expect((await world.run(["--output-schema", "schema.json", "go"])).stderr).toMatch(
       /error\[invalid_input\].*schema\.json/,
     );
@@ -85,6 +97,14 @@ describe.concurrent("--attach", () => {
     expect(code).toBe(0);
     for (const part of ["plain notes", pixel.toString("base64"), "from stdin"])
       expect(world.provider.request(0).text).toContain(part);
+  });
+
+  it("reads pipes, also a named one whose writer comes late", async (test) => {
+    const world = await createWorld({ script: ["ok"] }, test);
+    await world.shell(
+      "mkfifo named; (sleep 0.5; echo heron > named) & echo stoat | zi --attach named --attach <(echo marmot) --attach /dev/stdin look",
+    );
+    expect(world.provider.request(0).text).toMatch(/heron.*marmot.*stoat.*look/);
   });
 
   it("goes on without an image that the provider refuses, also after a resume", async (test) => {

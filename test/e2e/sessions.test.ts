@@ -58,6 +58,15 @@ describe.concurrent("sessions", () => {
     expect([world.read(source), world.provider.request(2).messages.length]).toEqual([before, 5]);
   });
 
+  it.for(["--resume", "--fork"])("%s refuses JSON mode's output and leaves it alone", async (option, test) => {
+    const world = await createWorld({ script: ["one"] }, test);
+    const { stdout } = await world.run(["--mode", "json", "--no-session", "first"]);
+    world.write("out.jsonl", stdout);
+    expect((await world.run([option, "out.jsonl", "second"])).stderr).toContain("error[journal_damaged]");
+    expect(world.read("out.jsonl")).toBe(stdout);
+    expect(filesBelow(world.agentDir).filter((path) => path.includes(".jsonl"))).toEqual([]);
+  });
+
   it("keeps look-alike directories apart", async (test) => {
     const world = await createWorld({ script: () => "ok" }, test);
     for (const cwd of ["x/y-z", "x-y/z", "漢字", "日本"]) {

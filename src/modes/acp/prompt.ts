@@ -17,6 +17,19 @@ const attachmentOf = (block: Acp.ContentBlock): Effect.Effect<InputBlock, ZiErro
   );
 };
 
+/** An editor splits a sentence around each mention, which must keep its place in it. */
+const sentenceOf = (blocks: ReadonlyArray<Acp.ContentBlock>): string => {
+  const isText = ({ type }: Acp.ContentBlock) => type === "text";
+  const [first, last] = [blocks.findIndex(isText), blocks.findLastIndex(isText)];
+  return blocks
+    .map((block, index) => {
+      if (block.type === "text") return block.text;
+      if (block.type === "resource_link") return block.name;
+      return block.type === "resource" && first < index && index < last ? block.resource.uri : "";
+    })
+    .join("");
+};
+
 export const toPrompt = (blocks: ReadonlyArray<Acp.ContentBlock>): Effect.Effect<Prompt, ZiError> =>
   Effect.map(
     Effect.forEach(
@@ -24,10 +37,7 @@ export const toPrompt = (blocks: ReadonlyArray<Acp.ContentBlock>): Effect.Effect
       attachmentOf,
     ),
     (attachments) => ({
-      // An editor splits a sentence around each mention, which must keep its place in it.
-      text: blocks
-        .map((block) => (block.type === "text" ? block.text : block.type === "resource_link" ? block.name : ""))
-        .join(""),
+      text: sentenceOf(blocks),
       attachments,
     }),
   );

@@ -12,6 +12,7 @@ import type { Host } from "../../protocol/services/process.ts";
 import type { AgentSession } from "../../protocol/services/session.ts";
 import { openConversation } from "../../runtime/conversation.ts";
 import { startSession } from "../../runtime/session.ts";
+import { readTranscript } from "../../session/listing.ts";
 import { extensionCommandIn, slashCommandsOf } from "../slash-commands.ts";
 import { toPrompt } from "./prompt.ts";
 import { describeToolCall, updatesForEvent, updatesForMessage } from "./updates.ts";
@@ -76,7 +77,7 @@ const selector = (
   options: [...new Set([...values, currentValue])].map((value) => ({ value, name: value })),
 });
 
-/** Opens a session for an editor, replays what it holds, and streams its events as updates. */
+/** Opens a session for an editor, replays all that was said in it, and streams its events as updates. */
 export const openEditorSession = (
   client: Acp.AgentContext,
   options: ConversationOptions & { readonly model?: string },
@@ -99,7 +100,9 @@ export const openEditorSession = (
         ),
       );
 
-    yield* send((yield* agent.messages).flatMap((message) => updatesForMessage(cwd, message)));
+    if (options.session.kind === "resume" && agent.journalPath) {
+      yield* Stream.runForEach(readTranscript(agent.journalPath), (message) => send(updatesForMessage(cwd, message)));
+    }
     yield* Effect.forkScoped(
       Stream.runForEachChunk(agent.events, (events) =>
         send(Chunk.toArray(events).flatMap((event) => updatesForEvent(cwd, event))),

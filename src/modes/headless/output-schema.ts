@@ -13,9 +13,15 @@ import { readNamedFile } from "../attachments.ts";
 const options: Options = { strict: false, allErrors: true, validateFormats: false, logger: false };
 const problemsShown = 10;
 
-const compile = ({ $schema, ...schema }: JsonSchema) => {
+const compile = ({ $schema, $async: _, ...schema }: JsonSchema) => {
   const Dialect = /draft-0/.test(`${$schema}`) ? Ajv : /2019/.test(`${$schema}`) ? Ajv2019 : Ajv2020;
-  return new Dialect(options).compile(schema);
+  const ajv = new Dialect(options);
+  // Unknown keywords are legal, so a sample answer or a schema inside a wrapper would let every answer pass.
+  const keys = Object.keys(schema);
+  if (keys.length > 0 && !keys.some((key) => ajv.getKeyword(key))) {
+    throw new Error('it has no keyword such as "type" at its top, so it would check nothing');
+  }
+  return ajv.compile(schema);
 };
 
 const describe = ({ instancePath, message, params }: ErrorObject): string => {
@@ -25,6 +31,13 @@ const describe = ({ instancePath, message, params }: ErrorObject): string => {
 
 // JSON cannot hold a raw line break in a string, so a line that starts with a fence is never part of the value.
 const unfenced = (answer: string): string => /^ *```[^\n]*\n(.*?)\n *```/ms.exec(answer)?.[1] ?? answer;
+
+// The value is written out again, and must not come out as another.
+const exactNumbers = (_key: string, value: unknown): unknown => {
+  if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
+  if (Number.isFinite(value) && Number(value.toPrecision(15)) === value) return value;
+  throw new Error(`a number near ${value} has too many digits to pass on exactly`);
+};
 
 export const readOutputContract = (path: string): Effect.Effect<OutputContract, ZiError> =>
   Effect.gen(function* () {
@@ -39,9 +52,9 @@ export const readOutputContract = (path: string): Effect.Effect<OutputContract, 
       check: (answer) => {
         let value: unknown;
         try {
-          value = JSON.parse(unfenced(answer));
+          value = JSON.parse(unfenced(answer), exactNumbers);
         } catch (error) {
-          return { problem: `it is not JSON (${messageOf(error)})` };
+          return { problem: `it is not usable JSON (${messageOf(error)})` };
         }
         return validate(value)
           ? { value }

@@ -31,8 +31,11 @@ export const runHeadless = (
 ): Effect.Effect<void, ZiError, ProcessServices | Budget> =>
   Effect.gen(function* () {
     const cancellation = yield* Cancellation;
-    const stdin = yield* Effect.raceFirst(readStdin(options), (yield* Budget).expiry);
-    const prompts = yield* gatherPrompts(options, stdin.bytes);
+    const { expiry } = yield* Budget;
+    const inTime = <A, R>(work: Effect.Effect<A, ZiError, R>) =>
+      options.limits.timeoutMs ? Effect.raceFirst(work, expiry) : work;
+    const stdin = yield* inTime(readStdin(options));
+    const prompts = yield* inTime(gatherPrompts(options, stdin.bytes));
     let result: RunResult | undefined;
     let settled = 0;
 
@@ -46,7 +49,7 @@ export const runHeadless = (
     };
 
     const converse = Effect.gen(function* () {
-      const session = yield* startSession(yield* openConversation(options), options);
+      const session = yield* inTime(startSession(yield* openConversation(options), options));
       result = emptyResult(session.header.id);
       yield* presenter.begin(session.header);
       yield* Effect.forkScoped(Stream.runForEachChunk(session.events, (events) => show(Chunk.toReadonlyArray(events))));

@@ -68,6 +68,8 @@ export const readStdin = (options: RunOptions): Effect.Effect<StdinInput, ZiErro
       // Node's spawn and execFile hand over a socket that nobody means to write to or close.
       if (kind === "socket" && !demanded && options.prompts.length > 0) {
         yield* Effect.sleep(socketPatienceMs);
+        // On a busy machine the timer can fire before input that is already there has been looked at.
+        yield* Effect.async<void>((resume) => void setImmediate(resume, Effect.void));
         if (progress.bytes === 0) return { ...nothing, watch: failOnData(stream) };
       }
       while (Date.now() - progress.at < noticeAfterMs) yield* Effect.sleep(progress.at + noticeAfterMs - Date.now());

@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { pipeline, type Readable } from "node:stream";
 import { messageOf } from "../../protocol/errors.ts";
 import { errnoOf } from "../files.ts";
+import { readBytes } from "../streams.ts";
 import { type Route, routeTo } from "./route.ts";
 
 export interface HttpRequest {
@@ -58,16 +59,8 @@ export const send = async (url: URL, request: HttpRequest): Promise<HttpResponse
 };
 
 /** The body as text, cut off soon after `maxBytes`. */
-export const readText = async (body: Readable, maxBytes: number): Promise<string> => {
-  const chunks: Array<Buffer> = [];
-  let size = 0;
-  for await (const chunk of body) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > maxBytes) break;
-  }
-  return Buffer.concat(chunks).toString();
-};
+export const readText = async (body: Readable, maxBytes: number): Promise<string> =>
+  (await readBytes(body, maxBytes)).toString();
 
 /** What lies under the wrappers of a failed connection, such as `connect ECONNREFUSED 127.0.0.1:80`. */
 export const rootCause = (error: unknown): { readonly code: string | undefined; readonly message: string } => {
