@@ -61,27 +61,39 @@ it.concurrent("repeats a call in a new session after a 404, and after no other f
   ).toEqual([2, 2, 1]);
 });
 
-it.concurrent("says in a line what is wrong with a server, and never cancels initialize", async (test) => {
+it.concurrent("says in a line what is wrong with a reply or a server", async (test) => {
   const replies: Json = { empty: {}, odd: { content: [{ type: "video" }] }, error: new Error("No such row") };
   const future = { protocolVersion: "2999-01-01", capabilities: {}, serverInfo: { name: "", version: "" } };
   const servers = {
     s: await startHttpStub(test, { "tools/call": ({ arguments: { kind } }) => replies[kind] }),
-    mute: await startHttpStub(test, { initialize: () => undefined }),
     future: await startHttpStub(test, { initialize: () => future }),
     header: { ...(await startHttpStub(test)), headers: { Authorization: "Bearer top\nsecret" } },
   };
-  const calls = ["empty", "odd", "error", "silent"].map((kind) => call("mcp__s__echo", { kind }));
-  const { stderr, results } = await runWith(test, servers, [calls, "Done."], { mcpTimeoutMs: 3000 });
+  const calls = Object.keys(replies).map((kind) => call("mcp__s__echo", { kind }));
+  const { stderr, results } = await runWith(test, servers, [calls, "Done."]);
   expect(results).toEqual([
     "The tool gave no output.",
     expect.stringMatching(/not valid MCP \(content\.0: .*\)$/),
     expect.stringContaining("No such row"),
-    expect.stringContaining("3000 ms (mcpTimeoutMs)"),
   ]);
   expect(stderr.trim().split("\n").sort()).toEqual([
     expect.stringMatching(/"future".*not supported: 2999-01-01/),
     expect.stringMatching(/"header".*header "Authorization" has a line break/),
-    expect.stringMatching(/"mute".*not ready within 3000 ms/),
   ]);
-  expect(servers.mute.requests.map(({ method }) => method)).toEqual(["initialize"]);
+});
+
+// The limit also covers a server's start, so it leaves room for a busy machine.
+const patience = { mcpTimeoutMs: 8000 };
+
+it.concurrent("cancels a call that gets no answer, and names the setting", async (test) => {
+  const s = await startHttpStub(test, { "tools/call": () => undefined });
+  const { results } = await runWith(test, { s }, [call("mcp__s__echo", {}), "Done."], patience);
+  expect(results).toEqual([expect.stringContaining("8000 ms (mcpTimeoutMs)")]);
+  expect(s.requests.map(({ method }) => method)).toContain("notifications/cancelled");
+});
+
+it.concurrent("gives up on initialize without cancelling it", async (test) => {
+  const s = await startHttpStub(test, { initialize: () => undefined });
+  expect((await runWith(test, { s }, ["Done."], patience)).stderr).toContain("not ready within 8000 ms");
+  expect(s.requests.map(({ method }) => method)).toEqual(["initialize"]);
 });
