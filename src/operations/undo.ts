@@ -57,11 +57,24 @@ const notCovered =
 
 const verbs = { added: "Create", modified: "Restore", deleted: "Delete" } as const;
 
-const notesOn = (root: string, step: Step, { skipped }: Outcome): ReadonlyArray<string> => {
+/** Files that were already as the undo leaves them, which is what undoing on another branch looks like. */
+const alreadyUndone = ({ direction, selected }: Transaction, step: Step, { made, skipped }: Outcome) => {
+  const seen = new Set([...made.map(({ path }) => path), ...skipped]);
+  const paths = direction === "undo" ? selected.flatMap((position) => step.changes[position]?.path ?? []) : [];
+  return paths.filter((path) => !seen.has(path));
+};
+
+const notesOn = (root: string, transaction: Transaction, step: Step, outcome: Outcome): ReadonlyArray<string> => {
+  const [{ skipped }, already] = [outcome, alreadyUndone(transaction, step, outcome)];
   const uncovered = step.uncovered.map(({ path }) => path);
   return [
     ...(uncovered.length > 0 ? [`Left as they are, being ${whyUncovered}: ${listPaths(root, uncovered)}.`] : []),
     ...(skipped.length > 0 ? [`Left as they are, having changed since: ${listPaths(root, skipped)}.`] : []),
+    ...(already.length > 0
+      ? [
+          `Already as before the prompt: ${listPaths(root, already)}. They count as undone. If their changes are on another branch, run \`zi undo --redo\` there before you undo again.`,
+        ]
+      : []),
     notCovered,
   ];
 };
@@ -98,7 +111,7 @@ const planFor = (
         : `${direction === "undo" ? "Reverts" : "Brings back"} the changes of ${subject}.`,
       ...(interrupted ? ["zi ended before that prompt settled, so its changes were read afterwards."] : []),
       `\`${direction === "undo" ? "zi undo --redo" : "zi undo"}\` reverses this.`,
-      ...notesOn(root, step, outcome),
+      ...notesOn(root, transaction, step, outcome),
     ],
   };
 };
@@ -146,7 +159,7 @@ export const undo = (request: UndoRequest = {}): Effect.Effect<Operation<UndoDat
         sessionId: transaction.sessionId,
         prompt: transaction.step.prompt,
         changes: describeChanges(store.root, outcome.made),
-        notes: notesOn(store.root, step, outcome),
+        notes: notesOn(store.root, transaction, step, outcome),
       })),
     };
   });

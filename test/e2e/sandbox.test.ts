@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, mkdirSync, realpathSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, realpathSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, it } from "vitest";
@@ -83,6 +83,14 @@ describe.concurrent.runIf(process.platform === "linux")("under default settings"
     test.expect(all[work.length]?.text).toContain(setup.launcher ? "Permission denied" : "Read-only file system");
     test.expect(["../home/file", "../home/.zi/agent/file", "../sibling/file"].filter(world.exists)).toEqual([]);
     test.expect(world.read("../sibling/kept")).toBe("kept");
+  });
+
+  it.runIf(has("bwrap"))("a command in a plan run cannot change a file's mode or time", async (test) => {
+    const script = [bash("chmod +x a; touch -d 2001-01-01 a"), "Done."];
+    const world = await createWorld({ script, files: { a: "a" } }, test);
+    const { ctimeMs } = statSync(world.path("a"));
+    test.expect((await world.run(["--plan", "Work"])).code).toBe(0);
+    test.expect(statSync(world.path("a")).ctimeMs).toBe(ctimeMs);
   });
 
   it("file tools write nothing outside either, also through a link", async (test) => {

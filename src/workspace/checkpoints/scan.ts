@@ -1,5 +1,5 @@
 import { lstatSync, type Stats } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { parse } from "node:path";
 import * as Effect from "effect/Effect";
 import * as Fiber from "effect/Fiber";
 import { tryFile } from "../../platform/files.ts";
@@ -11,7 +11,7 @@ import { captureState, folderState, statOf } from "./file-state.ts";
 import { type IgnoredNames, listIgnored, nothingIgnored, type RuleScope } from "./ignored.ts";
 import { namesIn, onDisk } from "./names.ts";
 import type { Pack } from "./pack.ts";
-import { childKey, type Folder, type Snapshot, Table } from "./snapshot.ts";
+import { childKey, type Folder, pathOf, type Snapshot, Table } from "./snapshot.ts";
 
 export interface ScanOptions {
   readonly root: string;
@@ -86,12 +86,12 @@ export const scan = (options: ScanOptions): Effect.Effect<Snapshot, ZiError, Hos
         asked.set(scope.folder, fiber);
         return fiber;
       });
+    const excluded = options.excluded.map((path) => parse(path));
     const answers = new Map<string, IgnoredNames>();
     function* ignoredIn(path: string, scope: RuleScope | undefined) {
       if (scope && !answers.has(scope.folder)) answers.set(scope.folder, yield* Fiber.join(yield* ask(scope)));
       const byGit = ((scope && answers.get(scope.folder)) ?? nothingIgnored).get(path) ?? [];
-      const own = options.excluded.filter((excluded) => dirname(excluded) === path);
-      return new Set([...byGit, ...own.map((excluded) => basename(excluded))]);
+      return new Set([...byGit, ...excluded.filter(({ dir }) => dir === path).map(({ base }) => base)]);
     }
 
     function* ignoredAmong(path: string, names: ReadonlyArray<string>, scope?: RuleScope, was?: Folder) {
@@ -145,13 +145,13 @@ export const scan = (options: ScanOptions): Effect.Effect<Snapshot, ZiError, Hos
     if (!keepCoverage) {
       if (top) yield* ask(top);
       for (const [key, { isRepository }] of known) {
-        if (isRepository) yield* ask({ folder: join(root, key), repository: join(root, key) });
+        if (isRepository) yield* ask({ folder: pathOf(root, key), repository: pathOf(root, key) });
       }
       yield* pacer.pause;
     }
     const intact = new Set<Folder>();
     for (const [key, folder] of known) {
-      if (isIntact(join(root, key), folder)) intact.add(folder);
+      if (isIntact(pathOf(root, key), folder)) intact.add(folder);
       if (pacer.isDue()) yield* pacer.pause;
     }
 
@@ -164,7 +164,7 @@ export const scan = (options: ScanOptions): Effect.Effect<Snapshot, ZiError, Hos
 
     const queue: Array<readonly [string, RuleScope | undefined]> = [[".", top]];
     for (const [key, outer] of queue) {
-      const [path, was] = [join(root, key), known.get(key)];
+      const [path, was] = [pathOf(root, key), known.get(key)];
       const folder = was && (yield* isReusable(path, was, outer)) ? was : yield* readFolder(path, outer, was);
       if (!folder) continue;
       found.set(key, folder);

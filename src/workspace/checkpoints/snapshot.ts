@@ -163,6 +163,10 @@ export const compareSnapshots = (root: string, earlier: Snapshot, later: Snapsho
   return changes;
 };
 
+/** As `join` would give it, at a fraction of the cost. */
+export const pathOf = (root: string, key: string): string =>
+  key === "." ? root : root === "/" ? `/${key}` : `${root}/${key}`;
+
 export const childKey = (key: string, name: string): string => (key === "." ? name : `${key}/${name}`);
 
 /** Whether the snapshot has the path, shows that nothing was there, or cannot tell. */

@@ -17,17 +17,13 @@ const works = ({ wrap }: Mechanism): boolean => {
   return spawnSync(program, [...args, "/bin/sh", "-c", ":"], options).status === 0;
 };
 
-/** The best sandbox that really starts a program here. */
-export const detect = (
-  host: Host,
-  writable: ReadonlyArray<string>,
-  needsExceptions: boolean,
-): Mechanism | undefined => {
+/** The best sandbox that really starts a program here. Landlock starts faster, and bwrap holds more. */
+export const detect = (host: Host, writable: ReadonlyArray<string>, prefersBwrap: boolean): Mechanism | undefined => {
   if (host.platform === "darwin") return [{ kind: "sandbox-exec", wrap: sandboxExecWrapper } as const].find(works);
   if (host.platform !== "linux") return undefined;
   const candidates: Array<Mechanism> = [{ kind: "landlock", wrap: landlockWrapper(linuxDevices.filter(existsSync)) }];
   const bwrap = findBwrap(host, writable);
   if (bwrap) candidates.push({ kind: "bwrap", wrap: bwrapWrapper(bwrap, getuid?.() === 0) });
   // Before Linux 6.2, Landlock lets a program truncate any file.
-  return (needsExceptions || !kernelIsAtLeast(6, 2) ? candidates.reverse() : candidates).find(works);
+  return (prefersBwrap || !kernelIsAtLeast(6, 2) ? candidates.reverse() : candidates).find(works);
 };

@@ -52,11 +52,13 @@ export const sandboxLayer: Layer.Layer<Sandbox, never, Host | Access | Locations
       Effect.gen(function* () {
         if (!isPossible) return undefined;
         const { detect } = yield* load(() => import("./detect.ts"));
-        const found = detect(host, [...access.roots, temp.path], exposedBy !== undefined);
+        // Landlock makes no exceptions, and lets `chmod` through, which a read-only run has no checkpoint to take back.
+        const prefersBwrap = exposedBy !== undefined || access.level === "read-only";
+        const found = detect(host, [...access.roots, temp.path], prefersBwrap);
         if (isConfined && !found) yield* Effect.logWarning(noSandbox);
         if (exposedBy && found?.kind === "landlock") {
           yield* Effect.logWarning(
-            `Commands can write the agent directory ${agentDir}, because it is inside ${exposedBy}. ` +
+            `Commands can write the agent directory ${agentDir}, checkpoints included, because it is inside ${exposedBy}. ` +
               "Install bubblewrap (bwrap), or move it with --agent-dir.",
           );
         }

@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest";
 import { diff } from "../../../src/operations/diff.ts";
 import { undo } from "../../../src/operations/undo.ts";
 import { storeFor } from "../../../src/workspace/checkpoints/store.ts";
-import { makeProject } from "./project.ts";
+import { commitAll, makeProject } from "./project.ts";
 
 describe("undo", () => {
   it("goes further back when repeated, across sessions, and redo retraces it", async () => {
@@ -83,6 +83,17 @@ describe("undo", () => {
     expect((await project.failToUndo()).code).toBe("file_changed");
     await project.undo({ paths: ["a"] });
     expect([project.read("a"), project.read("mine")]).toEqual(["0\n", "1\n"]);
+  });
+
+  it("says how to go on after an undo on a branch that lacks the changes", async () => {
+    const project = makeProject(`echo 0 > a; ${commitAll}; git branch other`);
+    await project.prompt("echo 1 > a");
+    project.sh("git commit -qam work; git checkout -q other");
+    expect((await project.undo()).notes[0]).toMatch(/^Already as before the prompt: "a".*zi undo --redo/);
+    project.sh("git checkout -q -");
+    await project.redo();
+    await project.undo();
+    expect(project.read("a")).toBe("0\n");
   });
 
   it("checks again after the confirmation", async () => {
