@@ -1,18 +1,27 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { parse } from "node:path";
-import { type BuildOptions, build, type OutputOptions, type RolldownOutput } from "rolldown";
+import { type BuildOptions, build, type OutputOptions, type Plugin, type RolldownOutput } from "rolldown";
 import { leanSdks } from "./lean-sdks.ts";
 import { thirdPartyNotices } from "./notices.ts";
 
 const bundledFiles = new Set<string>();
+
+// One `const { x } = Schema` keeps all of that module, and every start then pays for it.
+const wholeModuleGuard: Plugin = {
+  name: "whole-module-guard",
+  renderChunk(code, { fileName }) {
+    const [, name] = /\b(Effect|Schema|Stream|Layer)_exports\b/.exec(code) ?? [];
+    if (name && fileName.startsWith("run/")) this.error(`${name} is used as a value. Name its members one by one.`);
+  },
+};
 
 const bundle = async (input: BuildOptions["input"], output: OutputOptions, define = {}): Promise<RolldownOutput> => {
   const result = await build({
     input,
     platform: "node",
     external: ["jiti"],
-    plugins: [leanSdks],
+    plugins: [leanSdks, wholeModuleGuard],
     // ES module builds shake better, and some UMD builds cannot be bundled at all.
     resolve: { mainFields: ["module", "main"] },
     transform: { target: "node20.19", define },
@@ -32,16 +41,26 @@ const bundle = async (input: BuildOptions["input"], output: OutputOptions, defin
 
 rmSync("dist", { recursive: true, force: true });
 
-const main = await bundle("src/entry/main.ts", {
-  entryFileNames: "chunks/[name]-[hash].cjs",
-  chunkFileNames: "chunks/[name]-[hash].cjs",
-  // What every run needs is one file: left to itself, the bundler cuts it into sixty.
-  codeSplitting: { groups: [{ name: "core", test: /src\/(entry\/main|modes\/(text|json))\.ts$/ }] },
-});
+/** Bundles an entry point into chunks, and gives the first one's name as a literal. `core` finds what is always loaded. */
+const bundleInChunks = async (name: string, core: RegExp): Promise<string> => {
+  const fileNames = `${name}/[name]-[hash].cjs`;
+  const { output } = await bundle(`src/entry/${name}.ts`, {
+    entryFileNames: fileNames,
+    chunkFileNames: fileNames,
+    // Left to itself, the bundler cuts that into sixty files.
+    codeSplitting: { groups: [{ name: "core", test: core }] },
+  });
+  return JSON.stringify(output[0].fileName);
+};
+
+// Runs and commands are bundled apart, so that a run carries none of what @effect/cli needs from Effect.
 await bundle(
   "src/entry/launcher.ts",
   { entryFileNames: "zi.cjs", postBanner: "#!/usr/bin/env node" },
-  { MAIN_CHUNK: JSON.stringify(main.output[0].fileName) },
+  {
+    RUN_BUNDLE: await bundleInChunks("run", /src\/(entry\/run|modes\/(text|json))\.ts$/),
+    COMMAND_BUNDLE: await bundleInChunks("command", /src\/entry\/command\.ts$/),
+  },
 );
 chmodSync("dist/zi.cjs", 0o755);
 

@@ -16,7 +16,8 @@ export interface Arguments {
   readonly positionals: ReadonlyArray<string>;
   /** The first thing that is wrong with them, as a run. */
   readonly problem: string | undefined;
-  readonly isCommand: boolean;
+  /** The arguments for the commands, when this is one of them or a call for help, and no run. */
+  readonly command: ReadonlyArray<string> | undefined;
 }
 
 const byName = new Map(runOptions.map((option) => [option.name, option]));
@@ -56,13 +57,16 @@ export const readArguments = (argv: ReadonlyArray<string>): Arguments => {
   const optionTokens = tokens.filter((token) => token.kind === "option");
   const options = optionTokens.filter(({ name }) => byName.has(name)).map(({ name, value = "" }) => ({ name, value }));
   const first = tokens.find((token) => token.kind !== "option");
+  const has = (flag: string) => options.some(({ name }) => name === flag);
+  const isCommand =
+    first?.kind === "positional" &&
+    commandWords.includes(first.value) &&
+    options.every(({ name }) => byName.get(name)?.shared);
+  const help = ["help", ...optionTokens.flatMap(({ name, value }) => (name === "output" ? `--output=${value}` : []))];
   return {
     options,
     positionals,
     problem: optionTokens.map((token) => problemWith(byName.get(token.name), token)).find(Boolean),
-    isCommand:
-      first?.kind === "positional" &&
-      commandWords.includes(first.value) &&
-      options.every(({ name }) => byName.get(name)?.shared),
+    command: has("version") ? undefined : isCommand ? argv : has("help") ? help : undefined,
   };
 };

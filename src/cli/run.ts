@@ -1,12 +1,13 @@
 import * as Effect from "effect/Effect";
-import * as Layer from "effect/Layer";
+import type * as Layer from "effect/Layer";
 import { budgetLayer } from "../agent/budget.ts";
 import { errorLine } from "../platform/diagnostics.ts";
+import { addLayer, buildLayer, runWith } from "../platform/layers.ts";
 import { load } from "../platform/lazy.ts";
 import { toZiError, ZiError } from "../protocol/errors.ts";
 import { Cancellation, Host, type ProcessServices, Stdio } from "../protocol/services/process.ts";
 import { Mode } from "../protocol/services/session.ts";
-import { type Arguments, readArguments } from "./arguments.ts";
+import type { Arguments } from "./arguments.ts";
 import { type Invocation, resolveInvocation } from "./invocation.ts";
 
 const modeLayers: Record<Exclude<Invocation["mode"], "auto">, () => Promise<Layer.Layer<Mode>>> = {
@@ -27,28 +28,20 @@ const runAgent = (args: Arguments) =>
       return yield* new ZiError({ code: "terminal_required", message });
     }
     const modeLayer = yield* load(modeLayers[mode !== "auto" ? mode : atTerminal ? "interactive" : "text"]);
-    yield* Effect.flatMap(Mode, ({ run }) => run(options)).pipe(
-      Effect.provide(Layer.merge(modeLayer, budgetLayer(options.limits))),
+    const services = buildLayer(modeLayer).pipe(addLayer(budgetLayer(options.limits)));
+    yield* runWith(
+      services,
+      Effect.flatMap(Mode, ({ run }) => run(options)),
     );
   });
 
-const runCommand = (argv: ReadonlyArray<string>) =>
-  Effect.flatMap(
-    load(() => import("./commands/index.ts")),
-    (commands) => commands.runCommand(argv),
-  );
-
-/** Does what the arguments ask, reports any failure on stderr, and gives the exit code. */
-export const runCli = (argv: ReadonlyArray<string>): Effect.Effect<number, never, ProcessServices> =>
+/** Runs the agent as the arguments ask, reports any failure on stderr, and gives the exit code. */
+export const runCli = (args: Arguments): Effect.Effect<number, never, ProcessServices> =>
   Effect.gen(function* () {
     const stdio = yield* Stdio;
     const cancellation = yield* Cancellation;
-    const args = readArguments(argv);
-    const has = (flag: string) => args.options.some(({ name }) => name === flag);
-
-    if (has("version")) return yield* Effect.as(stdio.write(`${(yield* Host).version}\n`), 0);
-    if (args.isCommand) return yield* runCommand(argv);
-    if (has("help")) return yield* runCommand(["help"]);
+    if (args.options.some(({ name }) => name === "version"))
+      return yield* Effect.as(stdio.write(`${(yield* Host).version}\n`), 0);
     return yield* runAgent(args).pipe(
       Effect.onError((cause) =>
         Effect.sync(() => {

@@ -1,4 +1,4 @@
-import { fstatSync } from "node:fs";
+import { fstatSync, statSync } from "node:fs";
 import type { Writable } from "node:stream";
 import { isatty } from "node:tty";
 import * as Effect from "effect/Effect";
@@ -16,6 +16,13 @@ const readerGone = new Set(["EPIPE", "ECONNRESET", "EIO"]);
 const afterWrites = (stream: Writable | undefined, next: () => void): void => {
   if (stream?.writableLength) stream.write("", () => next());
   else next();
+};
+
+const stdinKind: Stdio["stdinKind"] = () => {
+  if (isatty(0)) return "terminal";
+  const stats = fstatSync(0);
+  if (stats.isSocket()) return "socket";
+  return stats.isCharacterDevice() && stats.rdev === statSync("/dev/null").rdev ? "none" : "stream";
 };
 
 export const openStdio = (handlers: {
@@ -51,7 +58,7 @@ export const openStdio = (handlers: {
       stderr.write(text);
     },
     stdin: () => process.stdin,
-    stdinKind: () => (isatty(0) ? "terminal" : fstatSync(0).isSocket() ? "socket" : "stream"),
+    stdinKind,
     isTerminal: (stream) => isatty(stream === "stdout" ? 1 : 2),
     whenDrained: (next) => afterWrites(stdout, () => afterWrites(stderr, () => process.nextTick(next))),
   };

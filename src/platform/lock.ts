@@ -1,4 +1,4 @@
-import { readlinkSync, rmSync, symlinkSync, unlinkSync } from "node:fs";
+import { readlinkSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { kill, pid } from "node:process";
 import * as Effect from "effect/Effect";
@@ -74,7 +74,7 @@ export const tryLock = (
       const message = `${path} is in use by process ${Number.parseInt(owner, 10)}. ${advice}`;
       throw new ZiError({ code: "locked", message });
     }),
-    () => Effect.ignore(Effect.try(() => rmSync(lockFor(path), { force: true }))),
+    () => Effect.ignore(Effect.try(() => unlinkSync(lockFor(path)))),
   );
 
 const patience = Schedule.spaced("5 millis").pipe(Schedule.jittered, Schedule.upTo("30 seconds"));

@@ -42,36 +42,38 @@ const headerKeys = ({ declared }: Provider): ReadonlyArray<string> =>
     .filter(([name]) => /auth|key|token|secret/i.test(name))
     .map(([, value]) => value.replace(/^(Bearer|Basic) /i, ""));
 
-const make = Effect.gen(function* () {
-  const { env } = yield* Host;
-  const providers = [...(yield* Registry).values()];
-  const path = authPath((yield* Locations).agentDir);
-  const stored = existsSync(path)
-    ? yield* (yield* load(() => import("./auth-file.ts"))).readAuthFile(path)
-    : new Map<string, StoredKey>();
-  const keyVariables = [...Object.values(builtinProviders), ...providers].flatMap(({ keyEnv }) => keyEnv);
-  const variables = new Set([...keyVariables, ...otherVariables]);
-  const fromVariable = (name: string): ReadonlyArray<Credential> => {
-    const value = env[name]?.trim();
-    return value ? [{ key: Redacted.make(value), source: name }] : [];
-  };
-  return Credentials.of({
-    stored,
-    variables,
-    find: (provider) => {
-      const saved = stored.get(provider.id);
-      if (saved && saved.origin === originOf(provider.baseUrl)) return { key: saved.key, source: "auth.json" };
-      return provider.keyEnv.flatMap(fromVariable)[0];
-    },
-    all: [
-      ...[...stored.values(), ...[...variables].flatMap(fromVariable)].map(({ key }) => key),
-      ...providers.flatMap(headerKeys).map((key) => Redacted.make(key)),
-    ],
-  });
-});
+export const makeCredentials: Effect.Effect<Credentials, ZiError, Host | Locations | Registry> = Effect.gen(
+  function* () {
+    const { env } = yield* Host;
+    const providers = [...(yield* Registry).values()];
+    const path = authPath((yield* Locations).agentDir);
+    const stored = existsSync(path)
+      ? yield* (yield* load(() => import("./auth-file.ts"))).readAuthFile(path)
+      : new Map<string, StoredKey>();
+    const keyVariables = [...Object.values(builtinProviders), ...providers].flatMap(({ keyEnv }) => keyEnv);
+    const variables = new Set([...keyVariables, ...otherVariables]);
+    const fromVariable = (name: string): ReadonlyArray<Credential> => {
+      const value = env[name]?.trim();
+      return value ? [{ key: Redacted.make(value), source: name }] : [];
+    };
+    return Credentials.of({
+      stored,
+      variables,
+      find: (provider) => {
+        const saved = stored.get(provider.id);
+        if (saved && saved.origin === originOf(provider.baseUrl)) return { key: saved.key, source: "auth.json" };
+        return provider.keyEnv.flatMap(fromVariable)[0];
+      },
+      all: [
+        ...[...stored.values(), ...[...variables].flatMap(fromVariable)].map(({ key }) => key),
+        ...providers.flatMap(headerKeys).map((key) => Redacted.make(key)),
+      ],
+    });
+  },
+);
 
 export const credentialsLayer: Layer.Layer<Credentials | Registry, ZiError, Host | Locations> = Layer.provideMerge(
-  Layer.effect(Credentials, make),
+  Layer.effect(Credentials, makeCredentials),
   registryLayer,
 );
 

@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect";
 import * as Either from "effect/Either";
 import * as Schema from "effect/Schema";
+import { optional } from "effect/Schema";
 import { editJsonFile } from "../platform/json-edit.ts";
 import { readJsonFile } from "../platform/json-file.ts";
 import { didYouMean } from "../platform/suggest.ts";
@@ -29,7 +30,6 @@ export interface DeclaredProvider {
   readonly idleTimeoutMs?: number;
 }
 
-const { optional } = Schema;
 const text = (isValid: (value: string) => boolean, expected: string) =>
   Schema.String.pipe(Schema.filter((value) => isValid(value) || `must be ${expected}`));
 const Count = Schema.Number.pipe(

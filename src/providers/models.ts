@@ -37,7 +37,9 @@ const firstModel = (endpoint: Endpoint, list: Effect.Effect<KnownModels | undefi
     return yield* modelNotFound(`${id} at ${host} lists no models. Check that it runs, or pass --model ${id}/MODEL.`);
   });
 
-const make = (apiKey: ApiKey | undefined) =>
+export const makeModels = (
+  apiKey: ApiKey | undefined,
+): Effect.Effect<Models, never, Credentials | Host | Registry | Settings> =>
   Effect.gen(function* () {
     const host = yield* Host;
     const settings = yield* Settings;
@@ -104,4 +106,4 @@ const make = (apiKey: ApiKey | undefined) =>
   });
 
 export const modelsLayer = (apiKey: ApiKey | undefined): Layer.Layer<Models, ZiError, Host | Locations | Settings> =>
-  Layer.provide(Layer.effect(Models, make(apiKey)), credentialsLayer);
+  Layer.provide(Layer.effect(Models, makeModels(apiKey)), credentialsLayer);

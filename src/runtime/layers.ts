@@ -1,6 +1,9 @@
+import * as Context from "effect/Context";
 import * as Effect from "effect/Effect";
 import * as Layer from "effect/Layer";
+import type * as Scope from "effect/Scope";
 import { childrenLayer } from "../platform/children/layer.ts";
+import { addLayer } from "../platform/layers.ts";
 import { load } from "../platform/lazy.ts";
 import type { ZiError } from "../protocol/errors.ts";
 import type { AgentOptions } from "../protocol/options.ts";
@@ -9,13 +12,15 @@ import type { Children } from "../protocol/services/children.ts";
 import { Journal } from "../protocol/services/journal.ts";
 import { Locations } from "../protocol/services/locations.ts";
 import type { Host } from "../protocol/services/process.ts";
-import type { Models, Secrets } from "../protocol/services/providers.ts";
+import { Models, Secrets } from "../protocol/services/providers.ts";
 import type { Resources, Trust } from "../protocol/services/resources.ts";
 import type { Settings } from "../protocol/services/settings.ts";
 import type { Shell } from "../protocol/services/shell.ts";
 import { Checkpoints, type Jobs, type Sandbox } from "../protocol/services/workspace.ts";
-import { modelsLayer } from "../providers/models.ts";
-import { secretsLayer } from "../providers/secrets.ts";
+import { Credentials, makeCredentials } from "../providers/credentials.ts";
+import { makeModels } from "../providers/models.ts";
+import { registryLayer } from "../providers/registry.ts";
+import { makeSecrets } from "../providers/secrets.ts";
 import { resourcesLayer } from "../resources/resources.ts";
 import { settingsLayer } from "../resources/settings.ts";
 import { trustLayer } from "../resources/trust.ts";
@@ -44,23 +49,24 @@ const staging = Layer.unwrapEffect(
   ),
 );
 
-/** Every service of one session. Each layer builds on those after it, so read from the bottom up. */
-export const sessionLayer = (
+/** Every service of one session, each building on those before it. */
+export const buildServices = (
   { locations, journal }: Conversation,
   options: AgentOptions,
-): Layer.Layer<SessionServices, ZiError, Host | Approvals> =>
-  shellLayer.pipe(
-    Layer.provideMerge(options.subagent ? parentsCheckpoints : checkpointsLayer),
-    Layer.provideMerge(options.plan ? staging : Layer.empty),
-    Layer.provideMerge(confirmationsLayer),
-    Layer.provideMerge(sandboxLayer),
-    Layer.provideMerge(childrenLayer),
-    Layer.provideMerge(accessLayer(options)),
-    Layer.provideMerge(modelsLayer(options.apiKey)),
-    Layer.provideMerge(secretsLayer(options.apiKey)),
-    Layer.provideMerge(resourcesLayer(options)),
-    Layer.provideMerge(settingsLayer),
-    Layer.provideMerge(trustLayer(options.trust)),
-    Layer.provideMerge(Layer.succeed(Journal, journal)),
-    Layer.provideMerge(Layer.succeed(Locations, locations)),
+): Effect.Effect<Context.Context<SessionServices>, ZiError, Host | Approvals | Scope.Scope> =>
+  Effect.succeed(Context.add(Context.make(Locations, locations), Journal, journal)).pipe(
+    addLayer(trustLayer(options.trust)),
+    addLayer(settingsLayer),
+    addLayer(resourcesLayer(options)),
+    addLayer(registryLayer),
+    addLayer(Layer.effect(Credentials, makeCredentials)),
+    addLayer(Layer.effect(Secrets, makeSecrets(options.apiKey))),
+    addLayer(Layer.effect(Models, makeModels(options.apiKey))),
+    addLayer(accessLayer(options)),
+    addLayer(childrenLayer),
+    addLayer(sandboxLayer),
+    addLayer(confirmationsLayer),
+    addLayer(options.plan ? staging : Layer.empty),
+    addLayer(options.subagent ? parentsCheckpoints : checkpointsLayer),
+    addLayer(shellLayer),
   );

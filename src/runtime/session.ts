@@ -1,5 +1,4 @@
 import * as Effect from "effect/Effect";
-import * as Layer from "effect/Layer";
 import type * as Scope from "effect/Scope";
 import { compact } from "../agent/compaction.ts";
 import type { AgentContext } from "../agent/context.ts";
@@ -21,7 +20,7 @@ import { Jobs } from "../protocol/services/workspace.ts";
 import { admitAction } from "../resources/trust.ts";
 import type { Conversation } from "./conversation.ts";
 import { type EventChannel, makeEventChannel } from "./event-channel.ts";
-import { sessionLayer } from "./layers.ts";
+import { buildServices } from "./layers.ts";
 import { makePromptRunner } from "./prompt.ts";
 import { makeSelection } from "./selection.ts";
 import { systemPrompt } from "./system-prompt.ts";
@@ -161,8 +160,6 @@ export const startSession = (
     const { ask } = yield* Approvals;
     // Whoever is asked about a call has seen the events that lead up to it.
     const approvals: Approvals = { ask: (request) => Effect.flatMap(events.flush, () => ask(request)) };
-    const services = yield* Layer.build(sessionLayer(conversation, options)).pipe(
-      Effect.provideService(Approvals, approvals),
-    );
+    const services = yield* buildServices(conversation, options).pipe(Effect.provideService(Approvals, approvals));
     return yield* Effect.provide(assemble(conversation, options, events), services);
   });

@@ -16,12 +16,14 @@ describe("telling a command from a run", () => {
     [["--cwd", "x", "undo", "--plan", "--yes"], true],
     [["sandbox", "--", "ls", "-p"], true],
     [["undo", "my", "last", "commit"], true],
+    [["-p", "go", "--help"], true],
+    [["undo", "--version"], false],
     [["-p", "undo"], false],
     [["undo", "--model", "a/b"], false],
     [["--", "undo"], false],
     [["undo it"], false],
     [["please", "undo"], false],
-  ])("%j is a command: %s", (argv, expected) => expect(readArguments(argv).isCommand).toBe(expected));
+  ])("%j is a command: %s", (argv, expected) => expect(readArguments(argv).command !== undefined).toBe(expected));
 });
 
 describe("precedence", () => {

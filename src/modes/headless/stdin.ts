@@ -60,7 +60,7 @@ export const readStdin = (options: RunOptions): Effect.Effect<StdinInput, ZiErro
     const stdio = yield* Stdio;
     const kind = stdio.stdinKind();
     const demanded = options.stdin === "always" || options.attachments.includes("-");
-    if (options.stdin === "never" || (kind === "terminal" && !demanded)) return nothing;
+    if (options.stdin === "never" || kind === "none" || (kind === "terminal" && !demanded)) return nothing;
 
     const stream = stdio.stdin();
     const progress = { bytes: 0, at: Date.now() };

@@ -24,7 +24,7 @@ export interface Stdio {
   readonly write: (data: string | Uint8Array) => Effect.Effect<void>;
   readonly writeError: (text: string) => void;
   readonly stdin: () => Readable;
-  readonly stdinKind: () => "terminal" | "socket" | "stream";
+  readonly stdinKind: () => "terminal" | "socket" | "stream" | "none";
   readonly isTerminal: (stream: "stdout" | "stderr") => boolean;
 }
 export const Stdio: Context.Tag<Stdio, Stdio> = Context.GenericTag("zi/Stdio");

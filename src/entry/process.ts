@@ -2,12 +2,14 @@ import * as Cause from "effect/Cause";
 import * as Effect from "effect/Effect";
 import * as Exit from "effect/Exit";
 import * as FiberId from "effect/FiberId";
+import * as FiberRef from "effect/FiberRef";
+import * as HashSet from "effect/HashSet";
 import * as Layer from "effect/Layer";
 import * as Logger from "effect/Logger";
-import { runCli } from "../cli/run.ts";
 import { errorLine, logLine } from "../platform/diagnostics.ts";
+import { addLayer, buildLayer, runWith } from "../platform/layers.ts";
 import { toZiError } from "../protocol/errors.ts";
-import { Cancellation, Host, Stdio } from "../protocol/services/process.ts";
+import { Cancellation, Host, type ProcessServices, Stdio } from "../protocol/services/process.ts";
 import { listenForCancellation } from "./cancellation.ts";
 import { captureHost } from "./host.ts";
 import { openStdio } from "./stdio.ts";
@@ -15,9 +17,9 @@ import { openStdio } from "./stdio.ts";
 /** Leaves a margin under the five seconds that the docs promise. */
 const cancellationDeadlineMs = 4000;
 
-export const main = (distDir: string): void => {
-  const argv = process.argv.slice(2);
-  if (argv.some((argument) => argument.startsWith("--api-key"))) process.title = "zi";
+/** Runs `program` with the process's services, and exits with the code that it gives. This is the one way out. */
+export const runProcess = (program: Effect.Effect<number, never, ProcessServices>, distDir: string): void => {
+  if (process.argv.some((argument) => argument.startsWith("--api-key"))) process.title = "zi";
   // Stdout carries the mode's product alone, whatever a library wants to say.
   console.log = console.info = console.debug = (...values) => console.error(...values);
 
@@ -35,14 +37,14 @@ export const main = (distDir: string): void => {
   });
   process.on("uncaughtException", (error) => crash(Cause.die(error)));
   const logger = Logger.make(({ logLevel, message }) => stdio.writeError(logLine(logLevel, message)));
-  const services = Layer.mergeAll(
-    Layer.succeed(Host, captureHost(distDir)),
-    Layer.succeed(Stdio, stdio),
-    Layer.succeed(Cancellation, cancellation),
-    Logger.replace(Logger.defaultLogger, logger),
+  const services = buildLayer(Layer.succeed(Host, captureHost(distDir))).pipe(
+    addLayer(Layer.succeed(Stdio, stdio)),
+    addLayer(Layer.succeed(Cancellation, cancellation)),
   );
 
-  const fiber = Effect.runFork(Effect.provide(runCli(argv), services));
+  const fiber = Effect.runFork(
+    Effect.locally(runWith(services, program), FiberRef.currentLoggers, HashSet.make(logger)),
+  );
   fiber.addObserver((exit) =>
     stdio.whenDrained(() => process.exit(cancellation.reason()?.exitCode ?? Exit.getOrElse(exit, crash))),
   );

@@ -1,0 +1,4 @@
+import { runCommand } from "../cli/commands/index.ts";
+import { runProcess } from "./process.ts";
+
+export const main = (argv: ReadonlyArray<string>, distDir: string): void => runProcess(runCommand(argv), distDir);
