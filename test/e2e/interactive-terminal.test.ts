@@ -186,7 +186,7 @@ it.concurrent("is not loaded by a headless run", async (test) => {
     'const fs = require("fs"), read = fs.readFileSync; fs.readFileSync = (f, o) => (console.error(String(f)), read(f, o));';
   const world = await createWorld({ script: ["Hi."], files: { "spy.cjs": spy } }, test);
   const { stderr } = await world.run(["-p", "Hello"], { env: { NODE_OPTIONS: "-r ./spy.cjs" } });
-  const folder = join(dirname(ziPath), "chunks");
+  const folder = join(dirname(ziPath), "run");
   const chunks = readdirSync(folder).map((name) => join(folder, name));
   const holding = (text: string) => chunks.filter((path) => readFileSync(path, "utf8").includes(text));
   const loaded = (paths: string[]) => paths.filter((path) => stderr.includes(path));
