@@ -1,6 +1,7 @@
 import * as Context from "effect/Context";
 import * as Effect from "effect/Effect";
 import * as FiberRef from "effect/FiberRef";
+import { identity } from "effect/Function";
 import * as HashSet from "effect/HashSet";
 import * as Layer from "effect/Layer";
 import * as Logger from "effect/Logger";
@@ -37,10 +38,13 @@ const names = (resources: ReadonlyArray<{ readonly name: string }> = []) => list
 const build = <Service, E, R>(tag: Context.Tag<Service, Service>, layer: Layer.Layer<Service, E, R>) =>
   Effect.map(Layer.build(layer), Context.get(tag));
 
+type Rewrite = (actions: ReadonlyArray<NextAction>) => ReadonlyArray<NextAction>;
+
 /** Gathers what goes wrong, each thing once, so that one broken file does not hide the rest. */
-const makeProblems = () => {
+const makeProblems = (rewrite: Rewrite) => {
   const found = new Map<string, Problem>();
-  const add = (problem: Problem) => void found.set(problem.message, problem);
+  const add = (problem: Problem) =>
+    void found.set(problem.message, { ...problem, nextActions: rewrite(problem.nextActions) });
   const attempt = <A, R>(effect: Effect.Effect<A, ZiError, R>, severity: Problem["severity"] = "error") =>
     Effect.catchAll(effect, ({ code, message, nextActions = [checkAgain] }) =>
       Effect.sync(() => add({ severity, code, message, nextActions })),
@@ -114,11 +118,14 @@ const survey = (trust: Trust, settings: Settings, { add, attempt, all }: ReturnT
 
 /**
  * What a run here would find, within 8 KiB, with no network and no secrets. Whatever is broken is listed as a problem.
- * `trustOverride` is a running session's `--trust` or `--no-trust`.
+ * `trustOverride` is a running session's `--trust` or `--no-trust`. `rewrite` adapts the suggested commands.
  */
-export const contextSnapshot = (trustOverride?: boolean): Effect.Effect<ContextSnapshot, never, Host | Locations> =>
+export const contextSnapshot = (
+  trustOverride?: boolean,
+  rewrite: Rewrite = identity,
+): Effect.Effect<ContextSnapshot, never, Host | Locations> =>
   Effect.suspend(() => {
-    const problems = makeProblems();
+    const problems = makeProblems(rewrite);
     return Effect.gen(function* () {
       const trust: Trust = (yield* problems.attempt(build(Trust, trustLayer(trustOverride)))) ??
         (yield* problems.attempt(build(Trust, trustLayer(false)))) ?? {

@@ -3,6 +3,7 @@ import { ContextSnapshot, contextSnapshot, nextActionsOf } from "../../operation
 import { plural } from "../../platform/text.ts";
 import { type Commands, query } from "./kit/command.ts";
 import { localTime, type Page, toned } from "./kit/page.ts";
+import { inContext } from "./kit/report.ts";
 
 const shownItems = 8;
 
@@ -56,7 +57,7 @@ export const commands: Commands = [
     summary: "Show what a run here would find, and what needs fixing: 8 KiB, no network, no secrets",
     takes: {},
     data: ContextSnapshot,
-    run: () => contextSnapshot(),
+    run: (_, audience) => contextSnapshot(undefined, (actions) => inContext(actions, audience)),
     show: (snapshot) => ({
       message: `${plural(snapshot.problems.count, "problem")} found.`,
       page: pageOf(snapshot),

@@ -39,7 +39,7 @@ export const commands: Commands = [
     examples: ["zi help run", "zi help sessions prune", "zi help -o json"],
     takes: { words: restArguments("COMMAND", "A command's words, or run", topics) },
     data: Manual,
-    run: ({ words }, format) => lookUp(words, format),
+    run: ({ words }, { format }) => lookUp(words, format),
     show: (manual, { words }) => ({ message: `Help for ${["zi", ...words].join(" ")}.`, page: pageOf(manual, words) }),
   }),
 ];

@@ -4,11 +4,11 @@ import { commandExitCodes } from "../../protocol/error-codes.ts";
 import { toZiError, ZiError } from "../../protocol/errors.ts";
 import { Cancellation, Host, type ProcessServices } from "../../protocol/services/process.ts";
 import { resolveDirectories } from "../invocation.ts";
-import type { Commands, Work } from "./kit/command.ts";
+import type { Audience, Commands, Work } from "./kit/command.ts";
 import { carryOut } from "./kit/confirm.ts";
 import { commonOptions, formats, outputOption } from "./kit/parameters.ts";
 import { parseInput, selectCommand, splitWords, type Words } from "./kit/parse.ts";
-import { type Audience, reportFailure, reportSuccess } from "./kit/report.ts";
+import { reportFailure, reportSuccess } from "./kit/report.ts";
 import { commandsOf } from "./registry.ts";
 
 type Argv = ReadonlyArray<string>;
@@ -54,11 +54,11 @@ const execute = (argv: Argv, commands: Commands, words: Words, audience: Audienc
     }
     const given = words.options.map(({ name, value = "" }) => ({ name, value }));
     const directories = Effect.flatMap(Host, (host) => resolveDirectories(given, host));
-    if (command.kind === "passthrough") return yield* command.start(input, directories, format);
+    if (command.kind === "passthrough") return yield* command.start(input, directories, audience);
     const reply =
       command.kind === "query"
-        ? yield* command.start(input, directories, format)
-        : yield* carryOut(command, yield* command.start(input, directories, format), {
+        ? yield* command.start(input, directories, audience)
+        : yield* carryOut(command, yield* command.start(input, directories, audience), {
             plan: has(words, "plan"),
             yes: has(words, "yes"),
             mayAsk: format === "text",

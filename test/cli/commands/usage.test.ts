@@ -28,6 +28,7 @@ test.concurrent.for([
   [["sessions", "delete", "", "--yes"], "is empty"],
   [["config", "get"], "Missing argument <KEY>"],
   [["models", "-o", "xml"], "-o must be one of"],
+  [["context", "--json"], "Use -o json"],
   [["mcp", "add", "db", "npx", "-y", "server"], "then --"],
   [["auth", "login", "openai", key], "read from stdin"],
 ] as const)("zi %j is a usage error that says %j", async ([args, advice], test) => {
@@ -45,6 +46,16 @@ test("help reads no variable, and a broken file is an environment error with its
   expect((await world.run(["sessions", "prune", "--help"])).stdout).toContain("--older-than AGE");
   const { code, json } = await world.run(["-o", "json", "config"]);
   expect([code, json.code, json.message]).toEqual([3, "invalid_config", expect.stringContaining("settings.json:2")]);
+});
+
+test("every command that context suggests keeps the call's directories, once", async () => {
+  const world = await createWorld({ files: { ".zi/SYSTEM.md": "Be brief." } });
+  const { json } = await world.run(["context", "-o", "json", "--agent-dir", join(world.root, "another agent")]);
+  const actions = json.data.problems.items.flatMap((problem: { nextActions: unknown }) => problem.nextActions);
+  expect(actions).toEqual(json.nextActions);
+  expect(actions.at(-1).command).toMatch(/^zi '--agent-dir=[^']+' trust allow /);
+  await world.shell(actions.at(-1).command);
+  expect(world.exists("../another agent/trust.json")).toBe(true);
 });
 
 test("a run's events fit the published schema, and a piped diff is the exact patch", async () => {

@@ -23,6 +23,12 @@ export type Work<A, R = never> = Effect.Effect<A, ZiError, ProcessServices | R>;
 /** The directory options and their variables. They are read only by a command that asks for them. */
 export type Directories = Work<Omit<ConversationOptions, "session">>;
 
+export interface Audience {
+  readonly format: Format;
+  /** The directory options of this call, as shell words. A suggested command needs them to mean the same. */
+  readonly directoryOptions: string;
+}
+
 export interface Presentation {
   /** One sentence. It is also the text output, unless there is a `page`. */
   readonly message: string;
@@ -59,7 +65,7 @@ interface Changing {
 type Start<A, P extends Parameters = Parameters> = (
   input: Input<P>,
   directories: Directories,
-  format: Format,
+  audience: Audience,
 ) => Work<A>;
 
 /** The one declaration behind a command's parsing, help, capability listing, schema and confirmation gate. */
@@ -87,25 +93,25 @@ const typed = <P extends Parameters, A>(start: Start<A, P>) => start as Start<A>
 
 /** A command that describes zi itself, so it reads no directory and no variable. */
 export const reference = <P extends Parameters, A>(
-  declaration: Reporting<P, A> & { readonly run: (input: Input<P>, format: Format) => Work<A> },
+  declaration: Reporting<P, A> & { readonly run: (input: Input<P>, audience: Audience) => Work<A> },
 ): Command => ({
   ...declaration,
   ...harmless,
   kind: "query",
-  start: typed((input: Input<P>, _directories, format) =>
-    declaration.run(input, format).pipe(replyOf(declaration, input)),
+  start: typed((input: Input<P>, _directories, audience) =>
+    declaration.run(input, audience).pipe(replyOf(declaration, input)),
   ),
 });
 
 /** A command that only looks. */
 export const query = <P extends Parameters, A>(
-  declaration: Reporting<P, A> & { readonly run: (input: Input<P>) => Work<A, Locations> },
+  declaration: Reporting<P, A> & { readonly run: (input: Input<P>, audience: Audience) => Work<A, Locations> },
 ): Command => ({
   ...declaration,
   ...harmless,
   kind: "query",
-  start: typed((input: Input<P>, directories) =>
-    located(declaration.run(input), directories).pipe(replyOf(declaration, input)),
+  start: typed((input: Input<P>, directories, audience) =>
+    located(declaration.run(input, audience), directories).pipe(replyOf(declaration, input)),
   ),
 });
 

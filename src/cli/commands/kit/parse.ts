@@ -81,6 +81,9 @@ const problemWith = (command: Command, known: ReadonlyArray<OptionInfo>, given: 
     return `zi ${command.name} has an output format of its own, so it takes no ${rawName}.`;
   }
   if (!option) {
+    if (known.includes(outputOption) && outputOption.choices?.includes(name)) {
+      return `zi ${command.name} has no option ${rawName}. Use -o ${name}.`;
+    }
     const spellings = known.map((candidate) => `--${candidate.name}`);
     const hint = rawName.startsWith("--") ? didYouMean(rawName, spellings) : "";
     const fallback = argumentsOf(command).length > 0 ? " An argument that starts with a dash goes after --." : "";

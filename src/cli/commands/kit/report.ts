@@ -4,27 +4,27 @@ import { jsonLine } from "../../../platform/jsonl.ts";
 import { load } from "../../../platform/lazy.ts";
 import type { NextAction, ZiError } from "../../../protocol/errors.ts";
 import { type Host, Stdio } from "../../../protocol/services/process.ts";
-import type { Reply } from "./command.ts";
+import type { Audience, Reply } from "./command.ts";
 import { type Page, toned } from "./page.ts";
 import type { Format } from "./parameters.ts";
 import { print } from "./terminal.ts";
 
-export interface Audience {
-  readonly format: Format;
-  /** The directory options of this call, as shell words. A suggested command needs them to mean the same. */
-  readonly directoryOptions: string;
-}
-
+type Actions = ReadonlyArray<NextAction>;
 type Reporting = Effect.Effect<void, never, Host | Stdio>;
 
-const inContext = (actions: ReadonlyArray<NextAction> | undefined, { directoryOptions }: Audience) => {
+/** The commands with the call's directory options, unless they have them already. */
+export const inContext = (actions: Actions, { directoryOptions }: Audience): Actions => {
   const start = directoryOptions ? `zi ${directoryOptions} ` : "zi ";
-  return actions?.length
-    ? actions.map(({ command, reason }) => ({ command: command.replace(/^zi /, () => start), reason }))
-    : undefined;
+  return actions.map(({ command, reason }) => ({
+    command: command.startsWith(start) ? command : command.replace(/^zi /, () => start),
+    reason,
+  }));
 };
 
-const actionsPage = (actions: ReadonlyArray<NextAction> = []): Page =>
+const suggestions = (actions: Actions | undefined, audience: Audience) =>
+  actions?.length ? inContext(actions, audience) : undefined;
+
+const actionsPage = (actions: Actions = []): Page =>
   actions.flatMap(({ command, reason }) => [toned("dim", reason.replace(/\.?$/, ":")), toned("cyan", `  ${command}`)]);
 
 // JSON and YAML both let these through, and a terminal would act on them.
@@ -47,7 +47,7 @@ const writeDocument = (format: Format, fields: object): Reporting =>
   });
 
 export const reportSuccess = ({ data, message, page = [message], ...reply }: Reply, audience: Audience): Reporting => {
-  const nextActions = inContext(reply.nextActions, audience);
+  const nextActions = suggestions(reply.nextActions, audience);
   return audience.format === "text"
     ? Effect.zipRight(print(page), print(actionsPage(nextActions), "stderr"))
     : writeDocument(audience.format, { success: true, code: "ok", message, data, nextActions });
@@ -56,7 +56,7 @@ export const reportSuccess = ({ data, message, page = [message], ...reply }: Rep
 export const reportFailure = (error: ZiError, audience: Audience): Reporting =>
   Effect.gen(function* () {
     const { code, category, message } = error;
-    const nextActions = inContext(error.nextActions, audience);
+    const nextActions = suggestions(error.nextActions, audience);
     (yield* Stdio).writeError(errorLine(error));
     yield* audience.format === "text"
       ? print(actionsPage(nextActions), "stderr")
