@@ -6,6 +6,7 @@ import { commandWords } from "../../../src/cli/command-words.ts";
 import type { Capability } from "../../../src/cli/commands/help/manual.ts";
 import { call, createWorld, snapshot } from "../../support/index.ts";
 
+const ajv = new Ajv({ strictTypes: false });
 const riskOrder = ["none", "low", "medium", "high"];
 
 /** Published schemas admit future fields. Today's output must need none. */
@@ -69,32 +70,37 @@ test("every command does what zi help -o json says of it", { timeout: 180_000 },
       continue;
     }
 
-    const { schema } = (await zi(["schema", command.schema ?? "", "-o", "json"])).json.data;
-    const validate = new Ajv({ strictTypes: false }).compile(closed(schema));
+    // None of these may change anything, so they run together.
+    const before = snapshot(world.root);
+    const [published, misused, planned, unconfirmed] = await Promise.all([
+      zi(["schema", command.schema ?? "", "-o", "json"]),
+      invoke("-o", "yaml", command.plan ? "--bogus" : "--plan"),
+      command.plan ? invoke("--plan", "--yes", "-o", "yaml") : undefined,
+      command.confirmation === "never" ? undefined : invoke("-o", "json"),
+    ]);
+    expect(snapshot(world.root), name).toEqual(before);
+
+    const validate = ajv.compile(closed(published.json.data.schema));
     const checked = (document: unknown) => {
       expect(validate(document) ? [] : validate.errors, name).toEqual([]);
       return document as ReturnType<typeof parseYaml>;
     };
 
-    const before = snapshot(world.root);
-    const misused = await invoke("-o", "yaml", command.plan ? "--bogus" : "--plan");
     expect([misused.code, checked(parseYaml(misused.stdout)).category], name).toEqual([2, "usage"]);
 
-    if (command.plan) {
-      const planned = await invoke("--plan", "--yes", "-o", "yaml");
+    if (planned) {
       const { plan } = checked(parseYaml(planned.stdout)).data;
       expect([planned.code, plan.command], name).toEqual([0, name]);
       expect(riskOrder.indexOf(plan.risk), name).toBeLessThanOrEqual(riskOrder.indexOf(command.risk));
-      expect(snapshot(world.root), name).toEqual(before);
     }
 
-    let outcome = await invoke("-o", "json");
-    if (command.confirmation !== "never") {
-      const { code, nextActions } = checked(outcome.json);
-      expect([outcome.code, code], name).toEqual([manual.exitCodes.confirmation, "confirmation_required"]);
-      expect(snapshot(world.root), name).toEqual(before);
-      outcome = await world.shell(nextActions[0].command, { stdin });
+    if (unconfirmed) {
+      const { code } = checked(unconfirmed.json);
+      expect([unconfirmed.code, code], name).toEqual([manual.exitCodes.confirmation, "confirmation_required"]);
     }
+
+    const confirmed = unconfirmed?.json.nextActions[0].command;
+    const outcome = await (confirmed ? world.shell(confirmed, { stdin }) : invoke("-o", "json"));
     expect([outcome.code, checked(outcome.json).success], name).toEqual([0, true]);
     expect(JSON.stringify(snapshot(world.root)) !== JSON.stringify(before), name).toBe(command.plan);
     expect(outcome.stdout + outcome.stderr, name).not.toContain(stdin.trim());
