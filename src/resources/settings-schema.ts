@@ -36,6 +36,10 @@ const entry = Schema.String.pipe(Schema.pattern(/^\S(.*\S)?$/, { description: "o
 const list = listOf(entry);
 // A pattern would match nothing, and so protect nothing without a word.
 const literalPaths = listOf(entry.pipe(Schema.pattern(/^[^*]*$/, { description: "a file or folder, not a pattern" })));
+// Anything else, such as a bare command, would confirm nothing without a word.
+const rules = listOf(
+  entry.pipe(Schema.pattern(/^[^\s:()]+(:|$)/, { description: 'a tool\'s name, or a rule such as "bash:npm test"' })),
+);
 const variables = listOf(Schema.String.pipe(Schema.pattern(/^\w+$/, { description: "one variable's name" })));
 
 const setting = <A>(schema: Schema.Schema<A>, description: string): SettingDefinition<A> => ({ schema, description });
@@ -63,7 +67,7 @@ export const settingDefinitions: { readonly [Key in SettingKey]-?: SettingDefini
   skills: setting(list, "More skills, or folders of them."),
   prompts: setting(list, "More prompt templates, or folders of them."),
   access: setting(Schema.Literal(...accessLevels), "What the agent may change without asking."),
-  allow: setting(list, 'Calls that are confirmed in advance, such as "bash:npm test".'),
+  allow: setting(rules, 'Calls that are confirmed in advance, such as "bash:npm test".'),
   addDirs: setting(list, "Folders that are writable as well as the workspace."),
   passEnv: setting(variables, "Provider key variables that commands, cells and extensions may see."),
   denyRead: setting(literalPaths, "Files and folders that the file tools refuse."),

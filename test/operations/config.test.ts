@@ -23,6 +23,8 @@ it.each([
   ["retryEnabled", "maybe", "must be boolean"],
   ["defaultThinkingLevel", "huge", '"xhigh"'],
   ["allow", '["a"', "must be a list of strings"],
+  ["allow", "npm test", '"bash:npm test"'],
+  ["allow", "Bash(git:*)", '"bash:npm test"'],
   ["passEnv", "A,B", "one variable's name"],
   ["acess", "full", "Did you mean access?"],
 ])("refuses %s = %j", async (key, text, message) => {
