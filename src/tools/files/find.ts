@@ -2,14 +2,15 @@ import * as Effect from "effect/Effect";
 import { textOutput } from "../define.ts";
 import { cannot, type FileTool } from "./call.ts";
 import { fitPage, withNotes } from "./excerpt.ts";
-import { fileLimit, startSearch } from "./ripgrep.ts";
+import { startSearch } from "./ripgrep.ts";
 
+const fileLimit = 100_000;
 const shownFiles = 1000;
 
 export const run: FileTool<{ readonly pattern: string }> = ({ pattern }, call) =>
   Effect.gen(function* () {
     const search = yield* startSearch(call, pattern);
-    const names = yield* search.list(["--files"]);
+    const names = yield* search.list(["--files"], fileLimit);
     const overflowed = names.length > fileLimit;
     const total = overflowed ? `more than ${fileLimit}` : names.length;
     const advice = "Narrow the pattern or path";

@@ -1,4 +1,3 @@
-import { chunksOf } from "effect/Array";
 import * as Effect from "effect/Effect";
 import { LineSplitter } from "../../platform/jsonl.ts";
 import type { Secrets } from "../../protocol/services/providers.ts";
@@ -20,8 +19,8 @@ const lineByteLimit = 16 * 1024 * 1024;
 const format = ["--line-number", "--column", "--with-filename", "--no-heading", `--max-columns=${lineByteLimit}`];
 const method = ["--no-mmap", "--crlf", "--engine=auto"];
 /** Their names must fit one command line. */
-const filesPerRun = 256;
-const binaryNotice = /: binary file matches/;
+const fewFiles = 256;
+const binaryNotice = /: (?:WARNING: stopped searching binary file|binary file matches)/;
 
 /** Patterns that are valid, and seldom mean what was meant. */
 const pitfalls: ReadonlyArray<readonly [RegExp, string]> = [
@@ -52,12 +51,12 @@ export const run: FileTool<{ readonly pattern: string; readonly glob?: string }>
   Effect.gen(function* () {
     const limit = call.fromCell ? matchLimit.cell : matchLimit.model;
     const search = yield* startSearch(call, glob);
-    const matching = [...method, "--regexp", pattern];
+    const matching = [...method, ...typeFilter(glob), "--regexp", pattern];
     // In parallel, ripgrep prints files in any order and holds all of a file's matches in memory: gigabytes for a large
-    // log. So every core looks for the files, and then one streams their lines.
-    const files = search.file
-      ? [search.file].filter((file) => search.admits(file))
-      : yield* search.list(["--files-with-matches", ...typeFilter(glob), ...matching]);
+    // log. So every core looks for the files, and then one streams their lines. When many files match, a walk in order
+    // reaches the limit sooner.
+    const files = search.file ? [search.file] : yield* search.list(["--files-with-matches", ...matching], fewFiles);
+    const targets = files.length > fewFiles ? ["./"] : files;
 
     const matches: Array<Match> = [];
     const splitter = new LineSplitter();
@@ -67,19 +66,17 @@ export const run: FileTool<{ readonly pattern: string; readonly glob?: string }>
       for (const record of splitter.push(chunk)) {
         const nameEnd = record.indexOf(0);
         const name = nameStart + record.toString("utf8", 0, nameEnd === -1 ? undefined : nameEnd);
-        nameStart = "";
-        if (nameEnd !== -1) {
-          matches.push({ path: search.shown(name), ...parseMatch(record.subarray(nameEnd + 1), call.secrets) });
-        } else if (binaryNotice.test(name)) binaryMatched = true;
-        // Any other record with no NUL is the start of a file name that holds a line break.
-        else nameStart = `${name}\n`;
+        const notice = nameEnd === -1 ? binaryNotice.exec(name) : null;
+        // A record with no NUL is a notice, or the start of a file name that holds a line break.
+        nameStart = nameEnd === -1 && !notice ? `${name}\n` : "";
+        if (nameStart !== "" || !search.admits(name.slice(0, notice?.index))) continue;
+        if (notice) binaryMatched = true;
+        else matches.push({ path: search.shown(name), ...parseMatch(record.subarray(nameEnd + 1), call.secrets) });
         if (matches.length > limit) return false;
       }
       return true;
     };
-    for (const batch of chunksOf(files, filesPerRun)) {
-      if (matches.length <= limit) yield* search.run(["--threads=1", ...format, ...matching], batch, collect);
-    }
+    if (targets.length > 0) yield* search.run(["--sort=path", ...format, ...matching], targets, collect);
 
     const advice = "Narrow the pattern, path or glob";
     if (call.fromCell) {

@@ -7,10 +7,15 @@ import type { ToolError } from "../../protocol/errors.ts";
 import { attempt, cannot, type FileCall } from "./call.ts";
 import { globMatcher } from "./glob.ts";
 
-export const fileLimit = 100_000;
-
 // Links are not followed, so below a real path every path is real, and `denyRead` can be checked by name.
 const commonArguments = ["--no-config", "--no-messages", "--no-follow", "--hidden", "--glob=!.git", "--null"];
+
+/** As `--sort=path` orders them: folder by folder. */
+const inPathOrder = (names: ReadonlyArray<string>): ReadonlyArray<string> =>
+  names
+    .map((name) => name.replaceAll("/", "\0"))
+    .sort()
+    .map((name) => name.replaceAll("\0", "/"));
 
 const explain = (complaint: string): string => {
   const problem = /error compiling pattern.*?: (.*)/.exec(complaint)?.[1];
@@ -96,8 +101,8 @@ export class Search {
     }).pipe(Effect.scoped);
   }
 
-  /** The admitted names that ripgrep lists with these options, sorted. It stops once they are over `fileLimit`. */
-  list(options: ReadonlyArray<string>): Effect.Effect<ReadonlyArray<string>, ToolError> {
+  /** The admitted names that ripgrep lists with these options, in path order. It stops once they are over `limit`. */
+  list(options: ReadonlyArray<string>, limit: number): Effect.Effect<ReadonlyArray<string>, ToolError> {
     const found: Array<string> = [];
     const decoder = new StringDecoder();
     let unfinished = "";
@@ -105,8 +110,8 @@ export class Search {
       const names = (unfinished + decoder.write(chunk)).split("\0");
       unfinished = names.pop() ?? "";
       found.push(...names.filter((name) => this.admits(name)));
-      return found.length <= fileLimit;
-    }).pipe(Effect.map(() => found.sort()));
+      return found.length <= limit;
+    }).pipe(Effect.map(() => inPathOrder(found)));
   }
 }
 

@@ -70,11 +70,13 @@ test("too many matches are cut in path order with a note for the model, and are 
   expect((await bench.call("grep", { pattern: "needle" }, true)).isError).toBe(true);
 });
 
-test("matches from many files come complete and in path order", async () => {
-  const names = Array.from({ length: 600 }, (_, index) => `d${index % 7}/${index}.${index % 2 ? "js" : "ts"}`);
-  const bench = await workbench(Object.fromEntries(names.map((name) => [name, "needle\n"])));
+test.each([20, 300])("matches from %i files come complete, in path order and without denied ones", async (count) => {
+  const many = Array.from({ length: count }, (_, index) => `d${index % 7}/${index}.${index % 2 ? "js" : "ts"}`);
+  const names = ["a/b.js", "a-b.js", "a.js", ...many.sort()];
+  const files = Object.fromEntries([...names, "denied.js", "other.md"].map((name) => [name, "needle\n"]));
+  const bench = await workbench(files, { denyRead: ["denied.js"] });
   expect((await bench.call("grep", { pattern: "needle", glob: "*.js,*.ts" }, true)).value).toEqual(
-    names.sort().map((path) => ({ path, line: 1, text: "needle" })),
+    names.map((path) => ({ path, line: 1, text: "needle" })),
   );
 });
 
