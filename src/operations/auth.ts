@@ -1,9 +1,7 @@
-import { join } from "node:path";
 import * as Effect from "effect/Effect";
 import * as Option from "effect/Option";
 import * as Redacted from "effect/Redacted";
 import * as Schema from "effect/Schema";
-import { editJsonFile } from "../platform/json-edit.ts";
 import { ZiError } from "../protocol/errors.ts";
 import type { Operation } from "../protocol/operation.ts";
 import { Locations } from "../protocol/services/locations.ts";
@@ -16,6 +14,8 @@ import { listModels } from "../providers/discovery.ts";
 import { endpointOf } from "../providers/endpoint.ts";
 import { saveBaseUrl } from "../providers/models-file.ts";
 import { baseUrlOf, findProvider, modelsPath, originOf, type Provider, Registry } from "../providers/registry.ts";
+import { userSettingsFile } from "../resources/settings.ts";
+import { editSettings } from "../resources/settings-edit.ts";
 
 export interface ProviderStatus {
   readonly id: string;
@@ -166,11 +166,11 @@ export const useLocalServer = (
 ): Effect.Effect<Operation<string>, ZiError, Host | Locations> =>
   Effect.gen(function* () {
     const { agentDir } = yield* Locations;
-    const settingsFile = join(agentDir, "settings.json");
+    const settingsFile = userSettingsFile(agentDir);
     const modelsFile = modelsPath(agentDir);
     const isElsewhere = (yield* Registry).get(server.provider)?.baseUrl !== server.baseUrl;
     const reference = `${server.provider}/${model}`;
-    const saveDefault = editJsonFile(settingsFile, Schema.Struct({}), () => [
+    const saveDefault = editSettings(settingsFile, () => [
       { location: ["defaultProvider"], value: server.provider },
       { location: ["defaultModel"], value: model },
     ]);

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { decodeText } from "../platform/text.ts";
 import { ZiError } from "../protocol/errors.ts";
 
-export const resourceByteLimit: number = 1024 * 1024;
+const resourceByteLimit = 1024 * 1024;
 
 /** UTF-16 with CRLF takes up to four bytes for each one that counts. */
 const fileByteLimit = 4 * resourceByteLimit + 2;

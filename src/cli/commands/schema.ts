@@ -5,6 +5,7 @@ import { McpFile } from "../../integrations/mcp/config.ts";
 import { didYouMean } from "../../platform/suggest.ts";
 import { plural } from "../../platform/text.ts";
 import { commandExitCodes, errorCodes } from "../../protocol/error-codes.ts";
+import { ZiError } from "../../protocol/errors.ts";
 import { AgentEvent, SessionHeader } from "../../protocol/schemas/events.ts";
 import { JsonObject } from "../../protocol/schemas/messages.ts";
 import { ErrorCategory, RunResult } from "../../protocol/schemas/result.ts";
@@ -104,7 +105,9 @@ const lookUp = (words: ReadonlyArray<string>) =>
     if (words.length === 0) return { schemas: all.map(({ name, description }) => ({ name, description })) };
     const names = all.map(({ name }) => name);
     const problem = `There is no schema ${wanted}.${didYouMean(wanted, names) || " zi schema lists them."}`;
-    return yield* strayWordsError(problem, words.length > 1 ? ["schema", ...words] : undefined);
+    if (words.length > 1) return yield* strayWordsError(problem, ["schema", ...words]);
+    const nextActions = [{ command: "zi schema", reason: "List the schemas." }];
+    return yield* new ZiError({ code: "not_found", message: problem, nextActions });
   });
 
 const show = (data: SchemaData): Presentation => {

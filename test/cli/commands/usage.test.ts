@@ -28,6 +28,7 @@ test.concurrent.for([
   [["sessions", "delete", "", "--yes"], "is empty"],
   [["config", "get"], "Missing argument <KEY>"],
   [["models", "-o", "xml"], "-o must be one of"],
+  [["schema", "evnts"], "error[not_found]"],
   [["context", "--json"], "Use -o json"],
   [["mcp", "add", "db", "npx", "-y", "server"], "then --"],
   [["auth", "login", "openai", key], "read from stdin"],
@@ -104,6 +105,7 @@ test.runIf(process.platform === "linux")("at a terminal zi asks, hides a key, an
   };
   const declined = await answer(["trust", "allow"], "[y/N]", "\n");
   expect([declined.code, declined.stdout.includes("\x1b[")]).toEqual([5, true]);
+  expect(declined.stdout).toContain("The answer was no");
   const accepted = await answer(["trust", "allow"], "[y/N]", "y\n", { NO_COLOR: "1" });
   expect([accepted.code, accepted.stdout.includes("\x1b[")]).toEqual([0, false]);
   expect((await answer(["auth", "login", "openai"], "(hidden)", "abc\x03")).code).toBe(130);

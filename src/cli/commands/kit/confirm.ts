@@ -42,6 +42,8 @@ export const carryOut = (command: Command, operation: Operation<Reply>, consent:
     if (canAsk && /^\s*y(es)?\s*$/i.test(yield* ask(stdio, "Go ahead? [y/N] ", "shown"))) {
       return yield* operation.perform;
     }
-    const message = `zi ${command.name} needs confirmation, so nothing was changed. Confirm it with --yes, or preview it with --plan.`;
+    const message = canAsk
+      ? "The answer was no, so nothing was changed."
+      : `zi ${command.name} needs confirmation, so nothing was changed. Confirm it with --yes, or preview it with --plan.`;
     return yield* new ZiError({ code: "confirmation_required", message, nextActions });
   });
