@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect";
 import { realPath, resolveUserPath } from "../../platform/paths.ts";
-import { Access, Approvals } from "../../protocol/services/access.ts";
+import { Access, Approvals, Confirmations } from "../../protocol/services/access.ts";
 import type { Integration } from "../../protocol/services/integration.ts";
 import { Locations } from "../../protocol/services/locations.ts";
 import { Host } from "../../protocol/services/process.ts";
@@ -19,9 +19,10 @@ export const questions = {
 } as const;
 
 /** The hooks through which a subagent asks. */
-export const askParent: Effect.Effect<Integration, never, Access | Approvals | Host | Locations> = Effect.gen(
-  function* () {
+export const askParent: Effect.Effect<Integration, never, Access | Approvals | Confirmations | Host | Locations> =
+  Effect.gen(function* () {
     const { ask } = yield* Approvals;
+    const { confirm } = yield* Confirmations;
     const { level } = yield* Access;
     const { env, home } = yield* Host;
     const { cwd } = yield* Locations;
@@ -40,10 +41,7 @@ export const askParent: Effect.Effect<Integration, never, Access | Approvals | H
       });
     // Notices are asked for before every request. A parent that cannot afford one ends the subagent instead of answering.
     const request = { toolCallId: "", toolName: "", args: {}, reason: questions.budget.reason };
-    const notices = Effect.as(
-      Effect.suspend(() => ask(request)),
-      [],
-    );
+    // Unlike `ask`, `confirm` first sends the events so far, from which the parent counts the last reply.
+    const notices = Effect.as(confirm(request, "--max-turns"), []);
     return { beforeToolCall, ...(env[questions.budget.variable] && { notices }) };
-  },
-);
+  });

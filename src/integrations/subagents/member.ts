@@ -113,9 +113,8 @@ export const makeMember = (
       }
     };
 
-    // The question may overtake the news of the last reply. It also follows a final answer, which needs no turn.
-    const admitRequest = turnstile.awaitLeave(name).pipe(
-      Effect.flatMap(() => (tally.answered ? Effect.void : turnstile.enter(name))),
+    // The question comes after the news of the last reply. It also follows a final answer, which needs no turn.
+    const admitRequest = Effect.suspend(() => (tally.answered ? Effect.void : turnstile.enter(name))).pipe(
       Effect.catchAll(({ message }) => Effect.zipRight(Deferred.succeed(outOfBudget, stopped(message)), Effect.never)),
       Effect.as(undefined),
     );

@@ -12,33 +12,22 @@ export class Turnstile {
     this.#budget = budget;
   }
 
-  /** Waits for a turn, and fails once the budget is spent. */
+  /** Waits for a turn, and fails once the budget is spent. Asking again before the request keeps the same turn. */
   enter(name: string): Effect.Effect<void, ZiError> {
-    const tryToEnter = Effect.map(this.#budget.remaining, ({ maxTurns = Infinity }) => {
-      if (maxTurns > this.#inFlight.size) this.#inFlight.add(name);
-      return this.#inFlight.has(name);
+    return Effect.gen(this, function* () {
+      while (!this.#inFlight.has(name)) {
+        const someoneLeft = new Promise<void>((wake) => this.#waiting.push(wake));
+        yield* this.#budget.check;
+        const { maxTurns = Infinity } = yield* this.#budget.remaining;
+        if (maxTurns > this.#inFlight.size) this.#inFlight.add(name);
+        else yield* Effect.promise(() => someoneLeft);
+      }
     });
-    return this.#until(Effect.zipRight(this.#budget.check, tryToEnter));
   }
 
   /** Call it once the request is counted in the budget, or is given up. */
   leave(name: string): void {
     this.#inFlight.delete(name);
     for (const wake of this.#waiting.splice(0)) wake();
-  }
-
-  awaitLeave(name: string): Effect.Effect<void> {
-    return this.#until(Effect.sync(() => !this.#inFlight.has(name)));
-  }
-
-  #until<E>(condition: Effect.Effect<boolean, E>): Effect.Effect<void, E> {
-    return Effect.suspend(() => {
-      const left = new Promise<void>((wake) => this.#waiting.push(wake));
-      const again = Effect.flatMap(
-        Effect.promise(() => left),
-        () => this.#until(condition),
-      );
-      return Effect.flatMap(condition, (holds) => (holds ? Effect.void : again));
-    });
   }
 }
