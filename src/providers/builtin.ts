@@ -11,7 +11,8 @@ export interface Quirks {
   readonly thinking?: "openrouter" | "switch" | "zai" | "together" | "llama.cpp" | "vllm";
   readonly refusesReasoning?: boolean;
   readonly refusesStreamOptions?: boolean;
-  readonly refusesUserAfterTool?: boolean;
+  /** A user message may follow only an assistant message. */
+  readonly alternatesRoles?: boolean;
   readonly callId?: RegExp;
   /** Each reply's first tool call must come back with a thought signature. */
   readonly signsCalls?: boolean;
@@ -122,7 +123,7 @@ export const builtinProviders: Readonly<Record<string, BuiltinProvider>> = {
     quirks: {
       refusesStreamOptions: true,
       refusesReasoning: true,
-      refusesUserAfterTool: true,
+      alternatesRoles: true,
       callId: /^[A-Za-z0-9]{9}$/,
       structuredOutput: "without tools",
     },

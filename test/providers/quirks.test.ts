@@ -37,6 +37,21 @@ it.for(Object.keys(builtinProviders))(
   },
 );
 
+it.for([
+  ["llama.cpp", "m", "system user assistant user"],
+  ["openrouter", "google/gemma-4-31b-it", "system user assistant user"],
+  ["groq", undefined, "system user user"],
+])("sends a summary and a request to %s/%s as %s", async ([id, model, roles]) => {
+  const { ask, provider } = await builtin(id, ["Hi"], model);
+  await ask({ messages: [user("Summary"), user("Request")] });
+  expect(
+    provider
+      .request(0)
+      .body.messages.map(({ role }) => role)
+      .join(" "),
+  ).toBe(roles);
+});
+
 const adaptive = { type: "adaptive", display: "summarized" };
 
 it.for<[string, string, ThinkingLevel, object]>([

@@ -31,7 +31,10 @@ import { thinkingFields } from "./thinking.ts";
 const anyCallId = /^[!-~]{1,40}$/;
 const foreignSignature = { google: { thought_signature: "skip_thought_signature_validator" } };
 const cacheMarker = { cache_control: { type: "ephemeral" } };
-const bridge = items([{ role: "assistant", content: "I have the tool results." }]);
+const bridges: Partial<Record<Message["role"], Buffer>> = {
+  toolResult: items([{ role: "assistant", content: "I have the tool results." }]),
+  user: items([{ role: "assistant", content: "Noted." }]),
+};
 
 const toPart = (block: InputBlock): Chat.ChatCompletionContentPart =>
   block.type === "text"
@@ -59,6 +62,8 @@ export const chatEncoder = (target: Target): Wire["encode"] => {
   const usesMarkers = quirks.cacheMarkers?.test(descriptor.id) ?? false;
   const reasons = descriptor.thinkingLevels.some((level) => level !== "off");
   const systemRole = reasons && quirks.developerRole ? "developer" : "system";
+  // The chat templates of Mistral's and Gemma's models demand it, and a local server may give its model any name.
+  const alternates = quirks.alternatesRoles || provider.local || /stral|gemma/i.test(descriptor.id);
   const wireId = (id: string) => callId(id, quirks.callId ?? anyCallId);
 
   // A marker needs a part to sit on. Such models always get parts, so that nothing else changes when it moves on.
@@ -133,12 +138,13 @@ export const chatEncoder = (target: Target): Wire["encode"] => {
     const system = { role: systemRole, content: content(visibleContent([textBlock(request.system)], target), true) };
     const parts: Array<Buffer> = [head(request.tools), Buffer.from(json(system))];
     const images: Array<Buffer> = [];
-    let afterTool = false;
+    let previous: Message["role"] = "assistant";
     const add = (bytes: Buffer, role: Message["role"]) => {
       if (bytes.length === 0) return;
-      if (role === "user" && afterTool && quirks.refusesUserAfterTool) parts.push(bridge);
+      const bridge = alternates && role === "user" && bridges[previous];
+      if (bridge) parts.push(bridge);
       parts.push(bytes);
-      afterTool = role === "toolResult";
+      previous = role;
     };
     messages.forEach((message, index) => {
       const known = encoded(message);
