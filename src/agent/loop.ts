@@ -111,7 +111,10 @@ export const runTask = (context: AgentContext, task: Task): Effect.Effect<Answer
     for (;;) {
       yield* context.budget.check;
       const finalReply = yield* turn;
-      if (!finalReply) continue;
+      if (!finalReply) {
+        yield* deliverNews;
+        continue;
+      }
       const text = yield* answerText(finalReply);
       if (yield* deliverNews) continue;
       yield* task.awaitWork;

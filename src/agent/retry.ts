@@ -12,6 +12,7 @@ const patienceMs = 300_000;
 export const withRetries = <A>(
   { settings, emit }: Pick<AgentContext, "settings" | "emit">,
   attempt: Effect.Effect<A, ZiError>,
+  beforeRetry: Effect.Effect<unknown, ZiError> = Effect.void,
 ): Effect.Effect<A, ZiError> => {
   const maxAttempts = settings.retryEnabled ? settings.retryMaxRetries : 0;
   const retry = (first: ZiError) =>
@@ -30,7 +31,7 @@ export const withRetries = <A>(
         }
         yield* emit({ type: "auto_retry_start", attempt: ++retries, maxAttempts, delayMs, error: error.info });
         yield* Effect.sleep(delayMs);
-        const outcome = yield* Effect.either(attempt);
+        const outcome = yield* Effect.either(Effect.zipRight(beforeRetry, attempt));
         if (Either.isRight(outcome)) {
           yield* emit({ type: "auto_retry_end", attempt: retries, success: true });
           return outcome.right;

@@ -16,7 +16,7 @@ export interface StepInput {
   /** What compaction keeps word for word. It may grow between steps. */
   readonly requests: ReadonlyArray<Message>;
   readonly outputSchema: JsonSchema | undefined;
-  /** Journals what has arrived for the model, as it may during a compaction or the wait for a retry. */
+  /** Journals what has arrived for the model during a compaction or the wait for a retry. */
   readonly catchUp: Effect.Effect<unknown, ZiError>;
 }
 
@@ -59,8 +59,8 @@ export const makeStep = (
   return Effect.gen(function* () {
     const choice = yield* context.choice;
     const { model } = choice;
-    if (settings.compactionEnabled && isFull(model)) yield* makeRoom(model);
-    const send = withRetries(context, Effect.zipRight(catchUp, requestReply(context, choice, outputSchema)));
+    if (settings.compactionEnabled && isFull(model)) yield* Effect.zipRight(makeRoom(model), catchUp);
+    const send = withRetries(context, requestReply(context, choice, outputSchema), catchUp);
     // A signature can be bound to the instructions, the history or the key, and any of these may have changed since.
     const request = Effect.catchIf(
       send,
@@ -76,7 +76,7 @@ export const makeStep = (
     const afterOverflow = (error: ZiError) =>
       Effect.gen(function* () {
         if (settings.compactionEnabled && (yield* compact(context, { reason: "overflow", model, requests }))) {
-          return yield* request;
+          return yield* Effect.zipRight(catchUp, request);
         }
         return yield* new ZiError({
           code: "context_overflow",

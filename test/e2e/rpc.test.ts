@@ -93,6 +93,28 @@ describe.concurrent("RPC mode", () => {
     await finish();
   });
 
+  it("compacts for steering that fills the window, and delivers what comes meanwhile", async (test) => {
+    const [reply, summary] = [latch(), latch()];
+    const script = [
+      { wait: reply.opened, text: "x".repeat(30_000), calls: [call("find", { pattern: "*" })] },
+      { wait: summary.opened, text: "Summary." },
+      "ok",
+    ];
+    const { world, request, finish } = await connect({ script, model: { contextWindow: 16_000 } }, test);
+    await request("session.prompt", { text: "first" });
+    for (const [index, hold, text] of [
+      [0, reply, "y".repeat(20_000)],
+      [1, summary, "turn left"],
+    ]) {
+      await waitFor(() => world.provider.requests[index]);
+      await request("session.prompt", { text, delivery: "steer" });
+      hold.open();
+    }
+    expect((await request("session.await_idle")).result.text).toBe("ok");
+    expect(world.provider.request(2).text).toMatch(/Summary\..*yyy.*turn left/);
+    await finish();
+  });
+
   it("refuses to queue more than 8 MiB", async (test) => {
     const { request, finish } = await connect({ script: [stall("hm")] }, test);
     await request("connection.set_events", { mode: "none" });
