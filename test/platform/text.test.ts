@@ -36,3 +36,9 @@ it("cuts text only between characters, and as little as it must", () => {
 it("lets no terminal control through", () => {
   expect(printable("a\x1b[2Jb\x1b]0;title\x07c\r\x9bd\te\n\x1b")).toMatch(/^abcd?\te\n$/);
 });
+
+it("drops the whole of a title, a link's address and a device string", () => {
+  expect(printable("a\x1b]0;a new title\x07b\x1b]8;;file:///x y\x1b\\c\x1bPq#0;2\x1b\\d\x1b_Gi=1\x1b\\e")).toBe(
+    "abcde",
+  );
+});

@@ -1,3 +1,4 @@
+import { printable } from "../../platform/terminal-text.ts";
 import { oneLine, plural } from "../../platform/text.ts";
 import type { AgentEvent, QueuedInput } from "../../protocol/events.ts";
 import { textOf } from "../../protocol/messages.ts";
@@ -5,7 +6,6 @@ import type { RunResult } from "../../protocol/result.ts";
 import type { SubagentStatus } from "../../protocol/services/integration.ts";
 import { elapsed, shortCount } from "./format.ts";
 import { bold, cyan, dim, dotted, italic, magenta } from "./terminal/style.ts";
-import { clean } from "./terminal/text.ts";
 import { type Call, callTitle, gutter, outputLines } from "./transcript/tool-row.ts";
 import type { Transcript } from "./transcript/transcript.ts";
 
@@ -126,7 +126,7 @@ export class Activity {
       `${mark} ${this.task ?? this.#phase} ${dim(dotted(elapsed(time), written, "esc to interrupt"))}`,
       ...this.#queued.map(
         ({ text, delivery }) =>
-          `  ${dim(delivery === "steer" ? "↳ next:" : "↳ afterwards:")} ${clean(oneLine(text, 300))}`,
+          `  ${dim(delivery === "steer" ? "↳ next:" : "↳ afterwards:")} ${printable(oneLine(text, 300))}`,
       ),
     ];
   }
@@ -151,4 +151,4 @@ export class Activity {
 }
 
 export const subagentRow = ({ name, state, activity, turns }: SubagentStatus): string =>
-  `${magenta("●")} ${bold(clean(name))} ${dim(dotted(state, plural(turns, "turn"), clean(oneLine(activity, 300))))}`;
+  `${magenta("●")} ${bold(printable(name))} ${dim(dotted(state, plural(turns, "turn"), printable(oneLine(activity, 300))))}`;

@@ -1,8 +1,9 @@
 import * as Effect from "effect/Effect";
+import { printable } from "../../platform/terminal-text.ts";
 import type { ApprovalAnswer, ApprovalRequest } from "../../protocol/services/access.ts";
 import type { Front } from "./front.ts";
 import { bold, green, red, type Style, yellow } from "./terminal/style.ts";
-import { clean, clip, spelledOut, wrap } from "./terminal/text.ts";
+import { clip, spelledOut, wrap } from "./terminal/text.ts";
 import { moreRow } from "./transcript/tool-row.ts";
 import { field } from "./widgets/field.ts";
 import type { Choice } from "./widgets/picker.ts";
@@ -25,7 +26,7 @@ const changeRows = ({ toolName, args }: ApprovalRequest): Array<string> | undefi
 const describe = ({ transcript, ui }: Front, request: ApprovalRequest): Array<string> => {
   const { toolName, args, reason } = request;
   const heading = wrap(
-    `${bold(clean(toolName))} needs your confirmation: ${spelledOut(reason)}`,
+    `${bold(printable(toolName))} needs your confirmation: ${spelledOut(reason)}`,
     ui.width,
     yellow(bold("? ")),
     "  ",

@@ -10,13 +10,14 @@ import type * as Scope from "effect/Scope";
 import { logLine } from "../../platform/diagnostics.ts";
 import { load } from "../../platform/lazy.ts";
 import { shellCommand } from "../../platform/shell-words.ts";
+import { printable } from "../../platform/terminal-text.ts";
 import { toZiError, ZiError } from "../../protocol/errors.ts";
 import type { RunOptions } from "../../protocol/options.ts";
 import { Host, Stdio } from "../../protocol/services/process.ts";
 import type { Prompt } from "../../protocol/services/session.ts";
 import { tickMs } from "./activity.ts";
 import { App, type Task } from "./app.ts";
-import { commandNames, runCommand } from "./commands/index.ts";
+import { commandIn, commandNames } from "./commands/index.ts";
 import { dispatch, submit } from "./dispatch.ts";
 import { makeFileIndex } from "./file-index.ts";
 import { Front } from "./front.ts";
@@ -24,7 +25,6 @@ import { InputHistory } from "./input-history.ts";
 import type { Ambient } from "./sessions.ts";
 import { statusLine } from "./status.ts";
 import { dim } from "./terminal/style.ts";
-import { clean } from "./terminal/text.ts";
 import type { Intent, Ui } from "./ui.ts";
 
 const reported = (app: App, task: Task) =>
@@ -88,7 +88,7 @@ const resumeLine = ({ sessions }: App, home: string): Array<string> => {
     ...(sessions.options.sessionDir ? ["--session-dir", locations.sessionDir] : []),
     ...["--resume", journal.header.id],
   ]);
-  return ["", `${dim("Resume with")} ${clean(command)}`];
+  return ["", `${dim("Resume with")} ${printable(command)}`];
 };
 
 /** Runs the conversation until the user quits. */
@@ -150,7 +150,7 @@ export const converse = (
         case "search":
           return tasks.offer(history.search());
         case "thinking":
-          return tasks.offer(runCommand(app, "thinking", "next"));
+          return tasks.offer(commandIn(app, "/thinking next") ?? Effect.void);
         case "edit":
           return tasks.offer(
             Effect.flatMap(

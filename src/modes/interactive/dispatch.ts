@@ -2,18 +2,18 @@ import * as Effect from "effect/Effect";
 import { load } from "../../platform/lazy.ts";
 import type { Prompt } from "../../protocol/services/session.ts";
 import type { App, Task } from "./app.ts";
-import { isCommand, runCommand } from "./commands/index.ts";
+import { commandIn } from "./commands/index.ts";
 import type { Submission } from "./widgets/composer.ts";
 
 /** Does what a line from the editor says: a command or a prompt. */
 export const dispatch = (app: App, prompt: Prompt): Task =>
   Effect.gen(function* () {
     const { text } = prompt;
-    const [lead = "", name = ""] = /^\/(\S+)\s*/.exec(text) ?? [];
-    if (isCommand(app, name)) {
+    const command = commandIn(app, text);
+    if (command) {
       // What follows /login may be a key. /plan shows its task as a prompt.
-      app.front.transcript.command(name === "login" || name === "plan" ? `/${name}` : app.sessions.mask(text));
-      return yield* runCommand(app, name, text.slice(lead.length));
+      app.front.transcript.command(/^\/(login|plan)(?=\s)/.exec(text)?.[0] ?? app.sessions.mask(text));
+      return yield* command;
     }
     const send = Effect.gen(function* () {
       yield* app.leavePlanning();

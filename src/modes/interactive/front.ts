@@ -1,10 +1,11 @@
 import * as Effect from "effect/Effect";
 import * as Option from "effect/Option";
+import { printable } from "../../platform/terminal-text.ts";
 import type { ZiError } from "../../protocol/errors.ts";
 import type { Operation } from "../../protocol/operation.ts";
 import { Activity } from "./activity.ts";
 import { dim } from "./terminal/style.ts";
-import { clean, wrap } from "./terminal/text.ts";
+import { wrap } from "./terminal/text.ts";
 import { Transcript } from "./transcript/transcript.ts";
 import type { Ui } from "./ui.ts";
 import type { Question } from "./widgets/dialog.ts";
@@ -63,8 +64,8 @@ export class Front {
     const { actions, effects } = operation.plan;
     const { width } = this.ui;
     const plan = [
-      ...actions.flatMap((action) => wrap(clean(action), width, "  ")),
-      ...effects.flatMap((effect) => wrap(dim(clean(effect).replace(/`zi (undo[^`]*)`/, "/$1")), width, "  ")),
+      ...actions.flatMap((action) => wrap(printable(action), width, "  ")),
+      ...effects.flatMap((effect) => wrap(dim(printable(effect).replace(/`zi (undo[^`]*)`/, "/$1")), width, "  ")),
     ];
     const choices = [
       { label: "Yes", value: true },

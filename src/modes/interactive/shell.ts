@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import * as Effect from "effect/Effect";
 import * as Option from "effect/Option";
+import { printable } from "../../platform/terminal-text.ts";
 import { tailBytes } from "../../platform/text.ts";
 import { Children } from "../../protocol/services/children.ts";
 import { Locations } from "../../protocol/services/locations.ts";
@@ -9,7 +10,7 @@ import { resultLimit } from "../../protocol/services/tools.ts";
 import { MaskedDecoder } from "../../workspace/shell/masked-decoder.ts";
 import type { App, Task } from "./app.ts";
 import { bold, magenta } from "./terminal/style.ts";
-import { clean, wrap } from "./terminal/text.ts";
+import { wrap } from "./terminal/text.ts";
 import { outputLines } from "./transcript/tool-row.ts";
 
 /** How long output may still come once the shell has gone, from something that it left behind. */
@@ -55,12 +56,12 @@ export const runShell = (app: App, command: string): Task =>
       return exit;
     });
 
-    transcript.block(wrap(bold(clean(secrets.mask(command))), ui.width, magenta("$ "), "  "));
+    transcript.block(wrap(bold(printable(secrets.mask(command))), ui.width, magenta("$ "), "  "));
     const exit = Option.getOrUndefined(yield* app.front.during("Running", Effect.scoped(run)));
     show(decoders.stdout.end() + decoders.stderr.end(), true);
     const outcome = !exit ? "Interrupted" : exit.signal ? `Ended by ${exit.signal}` : `Exit code ${exit.code}`;
     if (exit?.code !== 0) transcript.warning(outcome);
-    const output = tailBytes(clean(kept), resultLimit.bytes).split("\n").slice(-resultLimit.lines).join("\n");
+    const output = tailBytes(printable(kept), resultLimit.bytes).split("\n").slice(-resultLimit.lines).join("\n");
     yield* app.notify(
       `The user ran this command themselves:\n$ ${command}\n${outcome}. The output ended with:\n${output}`,
     );

@@ -1,8 +1,9 @@
+import { printable } from "../../platform/terminal-text.ts";
 import type { Access } from "../../protocol/services/access.ts";
 import type { SessionState } from "../../protocol/state.ts";
 import { dollars } from "./format.ts";
 import { dim, magenta, red, yellow } from "./terminal/style.ts";
-import { clean, widthOf } from "./terminal/text.ts";
+import { widthOf } from "./terminal/text.ts";
 
 export interface Status {
   readonly state: SessionState;
@@ -24,11 +25,11 @@ export const statusLine = ({ state, access, cost, directory }: Status, width: nu
   // In the order shown, each with its rank.
   const parts: ReadonlyArray<readonly [string | false | null, number]> = [
     [notable, 0],
-    [model ? clean(model.id) : yellow("no model · /login"), 1],
+    [model ? printable(model.id) : yellow("no model · /login"), 1],
     [model && model.thinkingLevels.length > 1 && dim(`thinking ${thinkingLevel}`), 4],
     [model && (used < crowded ? dim : yellow)(`${used}% context`), 2],
     [model && cost !== null && cost > 0 && dim(dollars(cost)), 3],
-    [dim(clean(directory)), 5],
+    [dim(printable(directory)), 5],
   ];
   const upTo = (limit: number) =>
     parts.flatMap(([text, rank]) => (text && rank <= limit ? [text] : [])).join(dim(" · "));

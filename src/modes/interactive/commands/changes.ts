@@ -5,6 +5,7 @@ import { listPlans, showPlan } from "../../../operations/plans.ts";
 import { undo } from "../../../operations/undo.ts";
 import { oneLine, plural } from "../../../platform/text.ts";
 import { ZiError } from "../../../protocol/errors.ts";
+import { splitArguments } from "../../../resources/templates.ts";
 import type { App } from "../app.ts";
 import { ago } from "../format.ts";
 import { dim, dotted } from "../terminal/style.ts";
@@ -13,10 +14,8 @@ import type { Command } from "./command.ts";
 
 const printedRows = 2000;
 
-const wordsOf = (args: string): Array<string> =>
-  [...args.matchAll(/@?(?:"([^"]*)"|'([^']*)'|(\S+))/g)].map(
-    ([, double, single, bare]) => double ?? single ?? bare ?? "",
-  );
+/** Completion leaves an @ before a path. */
+const wordsOf = (args: string): Array<string> => splitArguments(args).map((word) => word.replace(/^@/, ""));
 
 const printPatch = ({ front: { transcript } }: App, patch: string, command: string) => {
   const { rows } = renderDiff(patch, { fileNames: true });

@@ -1,11 +1,12 @@
 import * as Effect from "effect/Effect";
 import { load } from "../../../platform/lazy.ts";
+import { printable } from "../../../platform/terminal-text.ts";
 import { ZiError } from "../../../protocol/errors.ts";
-import type { SlashCommand } from "../../../protocol/services/integration.ts";
+import { extensionCommandIn } from "../../slash-commands.ts";
 import type { App, Task } from "../app.ts";
 import { keyRows } from "../keys.ts";
 import { bold, cyan } from "../terminal/style.ts";
-import { clean, columns } from "../terminal/text.ts";
+import { columns } from "../terminal/text.ts";
 import type { CommandName } from "../widgets/completion.ts";
 import type { Command } from "./command.ts";
 
@@ -32,7 +33,7 @@ const help = (app: App) => {
   const { transcript } = app.front;
   const commands = commandNames(app).map(
     ({ name, argumentHint = "", description }) =>
-      [cyan(clean(`/${name} ${argumentHint}`)), clean(description)] as const,
+      [cyan(printable(`/${name} ${argumentHint}`)), printable(description)] as const,
   );
   transcript.block([bold("Commands"), ...columns(commands, transcript.width)]);
   transcript.block([bold("Keys"), ...keyRows(transcript.width)]);
@@ -76,35 +77,28 @@ export const commandNames = ({ sessions: { current } }: App): ReadonlyArray<Comm
   return [...builtins, ...added.filter(({ name }) => !builtins.some((builtin) => builtin.name === name))];
 };
 
-const fromExtension = ({ name, description, invoke }: SlashCommand): Builtin => ({
-  name,
-  description,
-  run: ({ front }, args) =>
-    front.during(
-      `Running /${name}`,
-      Effect.map(invoke(args), (message) => message && front.transcript.success(message)),
-    ),
-});
-
-const find = (app: App, typed: string): Builtin | undefined => {
-  const name = commandNames(app).some((command) => command.name === typed) ? typed : aliases.get(typed);
-  const extension = app.sessions.current?.commands.find((command) => command.name === name);
-  return builtins.find((builtin) => builtin.name === name) ?? (extension && fromExtension(extension));
-};
-
-/** False for templates and skills, which are prompts. */
-export const isCommand = (app: App, name: string): boolean => find(app, name) !== undefined;
-
-export const runCommand = (app: App, name: string, args: string): Task =>
+const run = (app: App, command: Builtin, args: string): Task =>
   Effect.gen(function* () {
-    const command = find(app, name);
     const state = yield* app.sessions.current?.state ?? Effect.succeed(undefined);
-    if (command?.needsIdle && state && state.activity.type !== "idle") {
-      const message = `/${name} has to wait until zi has finished. Press esc to interrupt it.`;
+    if (command.needsIdle && state && state.activity.type !== "idle") {
+      const message = `/${command.name} has to wait until zi has finished. Press esc to interrupt it.`;
       return yield* new ZiError({ code: "session_busy", message });
     }
-    if (args && command && builtins.includes(command) && !command.argumentHint) {
-      return yield* new ZiError({ code: "invalid_usage", message: `Nothing may follow /${name}.` });
+    if (args && !command.argumentHint) {
+      return yield* new ZiError({ code: "invalid_usage", message: `Nothing may follow /${command.name}.` });
     }
-    yield* command?.run(app, args.trim()) ?? Effect.void;
+    yield* command.run(app, args);
   });
+
+/** The command that this text names, zi's own or an extension's. Templates and skills are prompts. */
+export const commandIn = (app: App, text: string): Task | undefined => {
+  const { front, sessions } = app;
+  const [, typed, args = ""] = /^\/(\S+)(.*)$/s.exec(text) ?? [];
+  if (!typed) return undefined;
+  const name = commandNames(app).some((command) => command.name === typed) ? typed : aliases.get(typed);
+  const builtin = builtins.find((command) => command.name === name);
+  if (builtin) return run(app, builtin, args.trim());
+  const invoke = sessions.current && extensionCommandIn(sessions.current, text);
+  const show = (message: string | undefined) => message && front.transcript.success(message);
+  return invoke && front.during(`Running /${typed}`, Effect.map(invoke, show));
+};

@@ -2,13 +2,14 @@ import * as Effect from "effect/Effect";
 import { getConfig, listConfig, type SettingValue, setConfig, unsetConfig } from "../../../operations/config.ts";
 import type { Listing } from "../../../operations/context/snapshot.ts";
 import { contextSnapshot } from "../../../operations/context.ts";
+import { printable } from "../../../platform/terminal-text.ts";
 import { plural } from "../../../platform/text.ts";
 import { modelReference } from "../../../protocol/models.ts";
 import { Host } from "../../../protocol/services/process.ts";
 import { Trust } from "../../../protocol/services/resources.ts";
 import { fromHome, shortCount } from "../format.ts";
 import { dim, dotted } from "../terminal/style.ts";
-import { clean, columns } from "../terminal/text.ts";
+import { columns } from "../terminal/text.ts";
 import { askTrust } from "../trust.ts";
 import { field } from "../widgets/field.ts";
 import type { Command } from "./command.ts";
@@ -75,7 +76,7 @@ export const context: Command = ({ front: { transcript }, sessions }) =>
       Extensions: listed(resources.extensions),
       "MCP servers": listed(resources.mcpServers),
     });
-    const rows = facts.flatMap(([name, value]) => (value ? [[dim(name), clean(value)] as const] : []));
+    const rows = facts.flatMap(([name, value]) => (value ? [[dim(name), printable(value)] as const] : []));
     transcript.block(columns(rows, transcript.width));
     for (const { code, message } of problems.items) if (code !== "trust_required") transcript.warning(message);
   });

@@ -6,12 +6,12 @@ import { exportSession } from "../../../operations/sessions.ts";
 import { findProgram } from "../../../platform/children/find-program.ts";
 import { tryFile } from "../../../platform/files.ts";
 import { resolveUserPath } from "../../../platform/paths.ts";
+import { printable } from "../../../platform/terminal-text.ts";
 import { oneLine, plural } from "../../../platform/text.ts";
 import { textOf } from "../../../protocol/messages.ts";
 import { Host } from "../../../protocol/services/process.ts";
 import { Secrets } from "../../../protocol/services/providers.ts";
 import { fromHome } from "../format.ts";
-import { clean } from "../terminal/text.ts";
 import { codeBlocksOf } from "../transcript/markdown.ts";
 import { type Command, notStored } from "./command.ts";
 
@@ -29,7 +29,7 @@ export const copy: Command = ({ front, sessions }) =>
     const messages = yield* (yield* sessions.session).messages;
     const last = messages.findLast(({ role, content }) => role === "assistant" && textOf(content).trim());
     if (!last) return front.transcript.note("There is no answer to copy yet");
-    const answer = clean(textOf(last.content));
+    const answer = printable(textOf(last.content));
     const choices = [
       { label: "The whole answer", value: answer },
       ...codeBlocksOf(answer).map((value) => ({ label: oneLine(value, 200), detail: "code", value })),

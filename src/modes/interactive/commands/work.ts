@@ -1,14 +1,15 @@
 import * as Effect from "effect/Effect";
+import { printable } from "../../../platform/terminal-text.ts";
 import { subagentRow } from "../activity.ts";
 import { bold, cyan, dotted } from "../terminal/style.ts";
-import { clean, clip, columns } from "../terminal/text.ts";
+import { clip, columns } from "../terminal/text.ts";
 import type { Command } from "./command.ts";
 
 export const agents: Command = ({ front: { transcript }, sessions }) =>
   Effect.gen(function* () {
     const { subagents, resources, locations } = yield* sessions.session;
     const profiles = resources.subagentProfiles.map(
-      ({ name, description }) => [cyan(clean(name)), clean(description)] as const,
+      ({ name, description }) => [cyan(printable(name)), printable(description)] as const,
     );
     transcript.block((yield* subagents).map((status) => clip(subagentRow(status), transcript.width)));
     if (profiles.length > 0) transcript.block([bold("Profiles"), ...columns(profiles, transcript.width)]);

@@ -1,9 +1,7 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: this file decides which of them reach the terminal
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui/dist/utils.js";
-import { printable } from "../../../platform/terminal-text.ts";
 
 const styles = /\x1b\[[\d;]*m/g;
-const stringSequences = /\x1b[\]P^_X][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
 const controlsButStyles = /\x1b(?!\[[\d;]*m)|[\x00-\x08\x0a-\x1a\x1c-\x1f\x7f-\x9f]/g;
 const beyondOneCell =
   /[^\x20-\x7e\xa0-\xac\xae-\u02ff\u2010-\u2027\u2039\u203a\u2190-\u21ff\u2500-\u25fc\u2800-\u28ff]/;
@@ -12,10 +10,7 @@ const beyondOneCell =
 const pieceLength = 4000;
 const pieces = new RegExp(`.{1,${pieceLength}}`, "gsu");
 
-/** All outside text comes through here before it is styled. */
-export const clean = (text: string): string => printable(text.replace(stringSequences, ""));
-
-/** For text that is being approved, where nothing may be hidden: what `clean` would drop is spelled out. */
+/** For text that is being approved, where nothing may be hidden: what `printable` would drop is spelled out. */
 export const spelledOut = (text: string): string =>
   text.replace(/[^\P{C}\n\t]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 

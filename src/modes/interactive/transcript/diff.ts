@@ -1,5 +1,6 @@
+import { printable } from "../../../platform/terminal-text.ts";
 import { bold, dim, green, red, type Style, underline } from "../terminal/style.ts";
-import { clean, withoutTabs } from "../terminal/text.ts";
+import { withoutTabs } from "../terminal/text.ts";
 
 export interface DiffRows {
   readonly rows: ReadonlyArray<string>;
@@ -55,7 +56,7 @@ export const renderDiff = (patch: string, { fileNames }: { readonly fileNames: b
     firstHunk = true;
   };
 
-  for (const line of withoutTabs(clean(patch)).split("\n")) {
+  for (const line of withoutTabs(printable(patch)).split("\n")) {
     const sign = line.charAt(0);
     if (line.startsWith("\\ No newline")) continue;
     if ((oldLeft > 0 || newLeft > 0) && /[-+ ]/.test(sign)) {

@@ -1,5 +1,6 @@
+import { printable } from "../../../platform/terminal-text.ts";
 import { bold, cyan, dim, plain, type Style } from "../terminal/style.ts";
-import { clean, unstyled, widthOf, wrap } from "../terminal/text.ts";
+import { unstyled, widthOf, wrap } from "../terminal/text.ts";
 import { Highlighter } from "./highlight.ts";
 import { inline, settledLength } from "./inline.ts";
 import { tableRows } from "./table.ts";
@@ -68,7 +69,7 @@ export class MarkdownStream {
   take(width: number): Array<string> {
     const lines = this.#source.split("\n");
     this.#source = lines.pop() ?? "";
-    for (const line of lines) this.#line(clean(line), width);
+    for (const line of lines) this.#line(printable(line), width);
     this.#printCode();
     this.#settleWords(width);
     return this.#out.splice(0);
@@ -76,7 +77,7 @@ export class MarkdownStream {
 
   /** How the rest looks for now. Call it after `take`. */
   preview(width: number): Array<string> {
-    const rest = clean(this.#source.slice(-pieceLength));
+    const rest = printable(this.#source.slice(-pieceLength));
     const gap = this.#gap ? [""] : [];
     if (this.#table.length > 0) {
       const { length } = this.#table;
@@ -129,7 +130,7 @@ export class MarkdownStream {
     const arriving = this.#source.indexOf("\x1b", Math.max(0, this.#source.length - 200));
     const end = arriving < 0 ? this.#source.length : arriving;
     if (!this.#flow && end < kindLength) return;
-    this.#source = this.#prose(clean(this.#source.slice(0, end)), width, false) + this.#source.slice(end);
+    this.#source = this.#prose(printable(this.#source.slice(0, end)), width, false) + this.#source.slice(end);
   }
 
   /** Prints the rows that `source` fills, and gives back the end of it that may still change. */

@@ -1,9 +1,11 @@
 import { isInside } from "../../../platform/paths.ts";
+import { printable } from "../../../platform/terminal-text.ts";
 import { oneLine, plural } from "../../../platform/text.ts";
 import { type InputBlock, type ToolDetails, textOf } from "../../../protocol/messages.ts";
 import type { ToolArguments } from "../../../protocol/services/tools.ts";
+import { describeCall } from "../../describe-call.ts";
 import { bold, dim, green, red } from "../terminal/style.ts";
-import { clean, clip, widthOf, wrap } from "../terminal/text.ts";
+import { clip, widthOf, wrap } from "../terminal/text.ts";
 import { renderDiff } from "./diff.ts";
 
 export interface Call {
@@ -41,20 +43,23 @@ const subjectOf = ({ name, args }: Call, cwd: string): string => {
   const text = (key: string) => (typeof args[key] === "string" ? args[key] : "");
   const path = text("path") !== cwd && isInside(cwd, text("path")) ? text("path").slice(cwd.length + 1) : text("path");
   if (!Object.hasOwn(verbs, name)) return Object.keys(args).length > 0 ? JSON.stringify(args) : "";
-  if (text("pattern")) return path ? `${text("pattern")} in ${path}` : text("pattern");
-  return text("command") || text("code") || path || [text("name"), text("task")].filter(Boolean).join(": ");
+  if (text("task")) return `${text("name")}: ${text("task")}`;
+  const subject = describeCall({ toolName: "", args: { ...args, path: path || undefined } }).slice(1);
+  return text("pattern") && path ? `${subject} in ${path}` : subject;
 };
 
 const verbOf = ({ name }: Call): string =>
-  bold(Object.hasOwn(verbs, name) ? (verbs[name] ?? name) : oneLine(clean(name), 80).replace(/^mcp__(.+?)__/, "$1: "));
+  bold(
+    Object.hasOwn(verbs, name) ? (verbs[name] ?? name) : oneLine(printable(name), 80).replace(/^mcp__(.+?)__/, "$1: "),
+  );
 
 /** What a call does, on one row. */
 export const callTitle = (call: Call, cwd: string): string =>
-  `${verbOf(call)} ${oneLine(clean(subjectOf(call, cwd).slice(0, 4000)), 300)}`.trimEnd();
+  `${verbOf(call)} ${oneLine(printable(subjectOf(call, cwd).slice(0, 4000)), 300)}`.trimEnd();
 
 /** Output as a terminal would have left it: a progress bar shows its last state. */
 export const outputLines = (output: string): Array<string> => {
-  const lines = output.split("\n").map((line) => clean(line.trimEnd().split("\r").at(-1) ?? ""));
+  const lines = output.split("\n").map((line) => printable(line.trimEnd().split("\r").at(-1) ?? ""));
   return lines.slice(0, lines.findLastIndex(Boolean) + 1);
 };
 
@@ -102,7 +107,7 @@ export const foldedRows = (call: Call, result: CallResult, cwd: string, width: n
 
 /** A finished call with all of its arguments and its result. */
 export const expandedRows = (call: Call, result: CallResult, cwd: string, width: number): Array<string> => [
-  ...wrap(`${verbOf(call)} ${clean(subjectOf(call, cwd))}`, width, `${bullet(result)} `, "  "),
+  ...wrap(`${verbOf(call)} ${printable(subjectOf(call, cwd))}`, width, `${bullet(result)} `, "  "),
   "",
   ...(result.details?.diff
     ? renderDiff(result.details.diff, { fileNames: false }).rows.flatMap((row) => wrap(row, width, "", "      "))

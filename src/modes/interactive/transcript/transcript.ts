@@ -1,8 +1,9 @@
+import { printable } from "../../../platform/terminal-text.ts";
 import { oneLine, plural } from "../../../platform/text.ts";
 import type { Delta } from "../../../protocol/events.ts";
 import { type AssistantMessage, type Message, textOf, toolCallsOf } from "../../../protocol/messages.ts";
 import { bold, cyan, dim, green, italic, red, yellow } from "../terminal/style.ts";
-import { clean, clip, wrap } from "../terminal/text.ts";
+import { clip, wrap } from "../terminal/text.ts";
 import type { Page } from "../widgets/pager.ts";
 import { MarkdownStream } from "./markdown.ts";
 import { type Call, type CallResult, expandedRows, foldedRows } from "./tool-row.ts";
@@ -60,32 +61,32 @@ export class Transcript {
 
   divider(title: string): void {
     this.pages.length = 0;
-    this.block([clip(`${dim("──")} ${bold(clean(title))} ${dim("──")}`, this.width)]);
+    this.block([clip(`${dim("──")} ${bold(printable(title))} ${dim("──")}`, this.width)]);
   }
 
   note(text: string): void {
-    this.#print("note", wrap(dim(clean(text)), this.width, "  "));
+    this.#print("note", wrap(dim(printable(text)), this.width, "  "));
   }
 
   success(text: string): void {
-    this.#print("note", wrap(clean(text), this.width, green("● "), "  "));
+    this.#print("note", wrap(printable(text), this.width, green("● "), "  "));
   }
 
   warning(text: string): void {
-    this.#print("note", wrap(clean(text), this.width, yellow(bold("! ")), "  "));
+    this.#print("note", wrap(printable(text), this.width, yellow(bold("! ")), "  "));
   }
 
   error(text: string): void {
-    this.block(wrap(red(clean(text)), this.width, red(bold("× ")), "  "));
+    this.block(wrap(red(printable(text)), this.width, red(bold("× ")), "  "));
   }
 
   command(text: string): void {
-    this.block([clip(dim(`› ${oneLine(clean(text), 300)}`), this.width)]);
+    this.block([clip(dim(`› ${oneLine(printable(text), 300)}`), this.width)]);
     this.#last = "note";
   }
 
   prompt(text: string): void {
-    const rowsOf = (part: string, width: number) => wrap(bold(clean(part)), width, cyan("▌ "));
+    const rowsOf = (part: string, width: number) => wrap(bold(printable(part)), width, cyan("▌ "));
     const rows = rowsOf(text.slice(0, this.width * (promptRows + 1)), this.width);
     if (rows.length > promptRows) {
       this.addPage((width) => rowsOf(text, width));
@@ -143,7 +144,7 @@ export class Transcript {
 
   /** The end of the thinking so far, on one line. */
   get thought(): string {
-    return oneLine(clean(this.#thinking.slice(-400).trimEnd().split("\n").at(-1) ?? "").replaceAll("**", ""), 400);
+    return oneLine(printable(this.#thinking.slice(-400).trimEnd().split("\n").at(-1) ?? "").replaceAll("**", ""), 400);
   }
 
   /** Shows the end of an earlier conversation. Its length does not matter. */
@@ -171,7 +172,7 @@ export class Transcript {
 
   #endThinking(): void {
     if (!this.#thinking) return;
-    const text = clean(this.#thinking).replaceAll("**", "").trim();
+    const text = printable(this.#thinking).replaceAll("**", "").trim();
     this.#thinking = "";
     if (!text) return;
     this.addPage((width) => [bold("Thinking"), "", ...wrap(text, width)]);

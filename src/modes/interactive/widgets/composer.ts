@@ -1,10 +1,11 @@
 import { Editor, type EditorTheme } from "@earendil-works/pi-tui/dist/components/editor.js";
 import { matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
 import type { TUI } from "@earendil-works/pi-tui/dist/tui.js";
+import { printable } from "../../../platform/terminal-text.ts";
 import type { Input } from "../terminal/input.ts";
 import type { Size, View } from "../terminal/screen.ts";
 import { cyan, dim, magenta, plain } from "../terminal/style.ts";
-import { clean, unstyled, widthOf } from "../terminal/text.ts";
+import { unstyled, widthOf } from "../terminal/text.ts";
 import { type CompletionSources, type Menu, menuFor } from "./completion.ts";
 import { listRows, stepAround } from "./list.ts";
 
@@ -59,7 +60,7 @@ export class Composer {
   }
 
   remember(text: string): void {
-    this.#editor.addToHistory(clean(text));
+    this.#editor.addToHistory(printable(text));
   }
 
   handle(input: Input): void {
@@ -134,7 +135,7 @@ export class Composer {
   // The editor's own paste turns tabs into spaces, so text goes straight into its table of placeholders.
   #insert(text: string, inline: boolean): void {
     if (inline && !text.includes("\t")) {
-      this.#editor.insertTextAtCursor(clean(text));
+      this.#editor.insertTextAtCursor(printable(text));
       return;
     }
     const id = ++this.#pasteCount;
@@ -153,7 +154,7 @@ export class Composer {
     else if (matchesKey(key, "tab") || matchesKey(key, "enter")) {
       const start = this.#editor.getCursor().col - word.length;
       while (this.#editor.getCursor().col > start) this.#editor.handleInput(backspace);
-      this.#editor.insertTextAtCursor(clean(item.text));
+      this.#editor.insertTextAtCursor(printable(item.text));
       this.#complete();
       return !(item.runs && matchesKey(key, "enter"));
     } else return false;

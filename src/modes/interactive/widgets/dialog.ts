@@ -1,7 +1,7 @@
 import { decodePrintableKey, matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
+import { printable } from "../../../platform/terminal-text.ts";
 import type { Input } from "../terminal/input.ts";
 import type { Size, View } from "../terminal/screen.ts";
-import { clean } from "../terminal/text.ts";
 
 /** Takes the editor's place, and the keyboard, until it is answered. */
 export interface Dialog {
@@ -16,9 +16,9 @@ export const isCancel = (key: string): boolean => matchesKey(key, "escape") || m
 
 /** A one-line text after an input: typed, pasted or erased. */
 export const editLine = (text: string, input: Input): string => {
-  if ("paste" in input) return text + clean(input.paste).trim().replace(/\s+/g, " ");
+  if ("paste" in input) return text + printable(input.paste).trim().replace(/\s+/g, " ");
   if (matchesKey(input.key, "backspace")) return text.replace(/.$/su, "");
   if (matchesKey(input.key, "ctrl+w")) return text.trimEnd().replace(/\S{1,1000}$/, "");
   if (matchesKey(input.key, "ctrl+u")) return "";
-  return text + (decodePrintableKey(input.key) ?? (input.key >= " " ? clean(input.key) : ""));
+  return text + (decodePrintableKey(input.key) ?? (input.key >= " " ? printable(input.key) : ""));
 };

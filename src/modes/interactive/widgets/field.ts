@@ -1,6 +1,7 @@
 import { matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
+import { printable } from "../../../platform/terminal-text.ts";
 import { bold, cyan, dim, dotted } from "../terminal/style.ts";
-import { clean, widthOf, wrap } from "../terminal/text.ts";
+import { widthOf, wrap } from "../terminal/text.ts";
 import { editLine, isCancel, type Question } from "./dialog.ts";
 
 export interface FieldOptions {
@@ -16,8 +17,8 @@ export const field =
   ({ title, hint, secret, text = "" }: FieldOptions): Question<string> =>
   (done) => ({
     view: ({ columns }) => {
-      const heading = wrap(bold(clean(title)), columns);
-      const visible = [...(secret ? "•".repeat(text.length) : clean(text)).slice(-columns)];
+      const heading = wrap(bold(printable(title)), columns);
+      const visible = [...(secret ? "•".repeat(text.length) : printable(text)).slice(-columns)];
       while (visible.length > 0 && widthOf(visible.join("")) > columns - 3) visible.shift();
       const line = `${cyan("›")} ${visible.join("")}`;
       return {

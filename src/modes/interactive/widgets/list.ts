@@ -1,12 +1,13 @@
+import { printable } from "../../../platform/terminal-text.ts";
 import { bold, cyan, dim } from "../terminal/style.ts";
-import { clean, clip, pad, widthOf } from "../terminal/text.ts";
+import { clip, pad, widthOf } from "../terminal/text.ts";
 
 export interface Item {
   readonly label: string;
   readonly detail?: string;
 }
 
-const oneRow = (text: string): string => clean(text).replace(/\s*\n\s*/g, " ");
+const oneRow = (text: string): string => printable(text).replace(/\s*\n\s*/g, " ");
 
 /** A window of at most `height` items around the selected one. */
 export const listRows = (

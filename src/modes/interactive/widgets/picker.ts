@@ -1,7 +1,8 @@
 import { fuzzyFilter } from "@earendil-works/pi-tui/dist/fuzzy.js";
 import { type KeyId, matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
+import { printable } from "../../../platform/terminal-text.ts";
 import { bold, cyan, dim, dotted } from "../terminal/style.ts";
-import { clean, widthOf, wrap } from "../terminal/text.ts";
+import { widthOf, wrap } from "../terminal/text.ts";
 import { editLine, isCancel, type Question } from "./dialog.ts";
 import { type Item, listRows, stepAround } from "./list.ts";
 
@@ -44,7 +45,7 @@ export const picker =
 
     return {
       view: ({ columns, rows }) => {
-        const heading = wrap(bold(clean(title)), columns);
+        const heading = wrap(bold(printable(title)), columns);
         const height = Math.max(1, Math.min(pageRows, rows - heading.length - 5));
         const items = numbered
           ? shown.map((item, index) => ({ ...item, label: `${index + 1}. ${item.label}` }))
