@@ -176,6 +176,7 @@ it.concurrent("shows a subagent's progress", async (test) => {
   await zi.see(/● finder working · 1 turn/);
   childAnswer.open();
   await zi.see("All done.");
+  expect(zi.text).toContain("│ finder · done\n  │ Seen.\n\n");
   await zi.enter("/agents");
   await zi.see(/● finder idle.*scout +Looks around/s);
 });
@@ -301,7 +302,7 @@ it.concurrent("shows warnings and failures in the transcript, and outlives a bro
   const agentFiles = { "settings.json": { defaultModle: "m" } };
   const world = await createWorld({ script: [httpError(401), "Back."], agentFiles }, test);
   const zi = openTerminal(world, test, ["Hello"]);
-  await zi.see("/login takes a new key");
+  await zi.see(/\/login\s+scripted/);
   expect(zi.text).toMatch(/^! .*defaultModle/ms);
   world.write(join(world.agentDir, "settings.json"), "{ broken");
   await zi.enter("/reload");
@@ -332,10 +333,69 @@ it.concurrent("runs an extension's command, and stops a background command", asy
   await waitFor(() => !isAlive(pid));
 });
 
+it.concurrent("asks before a command stops a background command, and then tells the model", async (test) => {
+  const script = [call("bash", { command: "sleep 600", background: true }), "Started.", "Planned."];
+  const world = await createWorld({ script }, test);
+  const zi = openTerminal(world, test, ["Serve"]);
+  await zi.see("Started.");
+  await zi.ready();
+  const pid = Number(/pid (\d+)/.exec(zi.text)?.[1]);
+  for (const [index, command] of ["/reload", "/new", "/login scripted", "/settings retryEnabled false"].entries()) {
+    await zi.enter(command);
+    await zi.see("This stops the background command sleep 600", index + 1);
+    await zi.see("Go on?");
+    zi.type("2");
+    await zi.see("Nothing was changed", index + 1);
+  }
+  expect([isAlive(pid), world.exists(join(world.agentDir, "settings.json"))]).toEqual([true, false]);
+
+  await zi.enter("/plan think");
+  await zi.see("Go on?");
+  zi.type("1");
+  await zi.see("Planned.");
+  expect(isAlive(pid)).toBe(false);
+  expect(world.provider.request(2).text).toContain(`pid ${pid} was stopped`);
+});
+
+it.concurrent("keeps what is staged in a --plan run until it is applied", async (test) => {
+  const write = (content: string) => call("write", { path: "b.txt", content });
+  const script = [fix, "First.", write("b\n"), "Second.", write("c\n"), "Third."];
+  const world = await createWorld({ script, files: { "price.js": price } }, test);
+  const zi = openTerminal(world, test, ["--plan", "Fix it"]);
+  await zi.see("Plan ready");
+  await zi.ready();
+  await zi.enter("/plan and add a file");
+  await zi.see("Plan ready", 2);
+  await zi.ready();
+  await zi.enter("/apply");
+  await zi.see("Apply this plan?");
+  zi.type("1");
+  await zi.see("Applied the plan to 2 files");
+  expect([world.read("price.js").includes("/ 100;"), world.read("b.txt")]).toEqual([true, "b\n"]);
+
+  await zi.enter("Change that file");
+  await zi.see("Plan ready", 3);
+  await zi.ready();
+  await zi.enter("/apply");
+  await zi.see("Apply this plan?");
+  zi.type("1");
+  await zi.see("Applied the plan to 1 file");
+  expect(world.read("b.txt")).toBe("c\n");
+});
+
+it.concurrent("gives an error's next step as it is taken here, not on the command line", async (test) => {
+  const script = [httpError(500), { text: "Half", stop: "length" as const }];
+  const world = await createWorld({ script, agentFiles: { "settings.json": { retryBaseDelayMs: 1 } } }, test);
+  const zi = openTerminal(world, test, ["Go"], { columns: 160 });
+  await zi.see("cut off");
+  expect(zi.text).toMatch(/Server Error\. Trying again.*or have it go on\.$/ms);
+});
+
 it.concurrent("sends an attachment with the first typed prompt, and exports without overwriting", async (test) => {
   const files = { "spec.txt": "the specification", "notes.md": "mine" };
   const world = await createWorld({ script: ["Read it."], files }, test);
   const zi = openTerminal(world, test, ["--attach", "spec.txt"]);
+  await zi.see("Attached to the first prompt:");
   await zi.ready();
   zi.type(keys.paste(`!touch pasted\n${"#\n".repeat(20)}`));
   await zi.see("[paste #1");

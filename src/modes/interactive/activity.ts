@@ -13,13 +13,6 @@ export const tickMs = 100;
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const liveOutput = { rows: 3, length: 2000 };
 
-/** What to type here about an error whose own message speaks of the command line. */
-const remedies: Readonly<Record<string, string>> = {
-  auth_failed: "/login takes a new key",
-  missing_credentials: "/login takes a key",
-  context_overflow: "/compact frees room, and /new starts afresh",
-};
-
 /** Follows a session's events: what is over goes to the transcript, and what is under way is shown above the editor. */
 export class Activity {
   working = false;
@@ -93,11 +86,13 @@ export class Activity {
           `Compacted from ${shortCount(event.tokensBefore)} to ${shortCount(event.tokensAfter)} tokens`,
         );
         break;
-      case "auto_retry_start":
+      case "auto_retry_start": {
         transcript.endReply();
         this.#phase = `Retrying (${event.attempt}/${event.maxAttempts})`;
-        transcript.warning(`${event.error.message} Trying again in ${Math.ceil(event.delayMs / 1000)}s.`);
+        const cause = event.error.message.replace(/ Try again( later)?\.$/, "");
+        transcript.warning(`${cause} Trying again in ${Math.ceil(event.delayMs / 1000)}s.`);
         break;
+      }
       case "agent_settled":
         this.#settle(event.result);
         break;
@@ -141,8 +136,7 @@ export class Activity {
     this.#queued = this.subagents = [];
     if (error?.code === "interrupted") transcript.warning("Interrupted");
     else if (error) transcript.error(error.message);
-    const remedy = error && remedies[error.code];
-    if (remedy) transcript.note(remedy);
+    if (error?.code === "context_overflow") transcript.note("/compact frees room, and /new starts afresh");
     if (planId) transcript.success("Plan ready, and nothing is changed yet · /apply performs it");
     else if (changes.length > 0) {
       transcript.note(dotted(`${plural(changes.length, "file")} changed`, undoable ? "/diff · /undo" : "no undo"));

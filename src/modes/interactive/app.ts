@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect";
 import type * as Queue from "effect/Queue";
+import { oneLine } from "../../platform/text.ts";
 import type { ZiError } from "../../protocol/errors.ts";
 import type { RunOptions, SessionChoice } from "../../protocol/options.ts";
 import type { Prompt } from "../../protocol/services/session.ts";
@@ -19,8 +20,6 @@ export class App {
   readonly quit: Effect.Latch = Effect.unsafeMakeLatch(false);
   /** From `--attach`, when the first prompt has yet to be typed. */
   attachments: Prompt["attachments"];
-  /** What the model has yet to hear. It is kept here because a rebuild of the runtime would drop it. */
-  #notices: Array<string> = [];
 
   constructor(front: Front, options: RunOptions, tasks: Queue.Queue<Task>) {
     this.front = front;
@@ -45,7 +44,7 @@ export class App {
         ui.paint();
       }
       yield* loadHighlighter;
-      yield* Effect.forEach(this.#notices.splice(0), session.notify);
+      yield* Effect.forEach(this.sessions.notices.splice(0), session.notify);
       yield* Effect.tapError(session.prompt({ attachments: this.attachments, ...prompt }), () =>
         Effect.sync(() => {
           activity.promptShown &&= !isIdle;
@@ -61,13 +60,21 @@ export class App {
       const session = this.sessions.current;
       return session && this.front.activity.working
         ? session.notify(text)
-        : Effect.sync(() => void this.#notices.push(text));
+        : Effect.sync(() => void this.sessions.notices.push(text));
     });
   }
 
   open(choice: SessionChoice, heading: string): Task {
-    return Effect.map(this.sessions.open(choice, heading), () => {
-      if (choice.kind !== "fork") this.#notices = [];
+    return this.rebuilding(this.sessions.open(choice, heading));
+  }
+
+  /** Runs a change that rebuilds the runtime. That ends background commands, so the user is asked first. */
+  rebuilding<R>(change: Effect.Effect<unknown, ZiError, R>): Effect.Effect<void, ZiError, R> {
+    return Effect.gen(this, function* () {
+      const jobs = this.sessions.current ? yield* this.sessions.current.jobs.list : [];
+      const actions = jobs.map(({ command }) => `This stops the background command ${oneLine(command, 200)}`);
+      if (jobs.length > 0 && !(yield* this.front.confirm("Go on?", actions))) return;
+      yield* change;
     });
   }
 

@@ -20,6 +20,7 @@ import { App, type Task } from "./app.ts";
 import { commandIn, commandNames } from "./commands/index.ts";
 import { dispatch, submit } from "./dispatch.ts";
 import { makeFileIndex } from "./file-index.ts";
+import { fromHome } from "./format.ts";
 import { Front } from "./front.ts";
 import { InputHistory } from "./input-history.ts";
 import type { Ambient } from "./sessions.ts";
@@ -165,6 +166,7 @@ export const converse = (
       const prompts = yield* launchPrompts(app, options);
       yield* sessions.open(options.session);
       yield* history.load();
+      for (const file of options.attachments) transcript.note(`Attached to the first prompt: ${fromHome(file, home)}`);
       ui.paint();
       if (!(yield* app.hasModel)) {
         const { welcome } = yield* load(() => import("./commands/login.ts"));

@@ -4,6 +4,7 @@ import { printable } from "../../platform/terminal-text.ts";
 import type { ZiError } from "../../protocol/errors.ts";
 import type { Operation } from "../../protocol/operation.ts";
 import { Activity } from "./activity.ts";
+import { adviceHere } from "./format.ts";
 import { dim } from "./terminal/style.ts";
 import { wrap } from "./terminal/text.ts";
 import { Transcript } from "./transcript/transcript.ts";
@@ -58,21 +59,25 @@ export class Front {
     return this.ask(picker(options), about);
   }
 
-  /** Performs an operation, after showing its plan and asking if it needs that. Gives nothing when the user declines. */
-  perform<A>(title: string, operation: Operation<A>): Effect.Effect<A | undefined, ZiError> {
-    if (!operation.needsConfirmation) return operation.perform;
-    const { actions, effects } = operation.plan;
-    const { width } = this.ui;
-    const plan = [
-      ...actions.flatMap((action) => wrap(printable(action), width, "  ")),
-      ...effects.flatMap((effect) => wrap(dim(printable(effect).replace(/`zi (undo[^`]*)`/, "/$1")), width, "  ")),
-    ];
+  /** Says what would happen, and asks for a yes. */
+  confirm(title: string, actions: ReadonlyArray<string>, effects: ReadonlyArray<string> = []): Effect.Effect<boolean> {
+    const about = [...actions.map(printable), ...effects.map((effect) => dim(adviceHere(printable(effect))))];
     const choices = [
       { label: "Yes", value: true },
       { label: "No", value: false },
     ];
-    return Effect.flatMap(this.pick({ title, choices, numbered: true }, plan), (yes) =>
-      yes ? operation.perform : Effect.sync(() => void this.transcript.note("Nothing was changed")),
+    const rows = about.flatMap((line) => wrap(line, this.ui.width, "  "));
+    return Effect.map(this.pick({ title, choices, numbered: true }, rows), (yes = false) => {
+      if (!yes) this.transcript.note("Nothing was changed");
+      return yes;
+    });
+  }
+
+  /** Performs an operation, after showing its plan and asking if it needs that. Gives nothing when the user declines. */
+  perform<A>(title: string, { plan, needsConfirmation, perform }: Operation<A>): Effect.Effect<A | undefined, ZiError> {
+    if (!needsConfirmation) return perform;
+    return Effect.flatMap(this.confirm(title, plan.actions, plan.effects), (yes) =>
+      yes ? perform : Effect.succeed(undefined),
     );
   }
 

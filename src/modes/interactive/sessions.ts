@@ -57,6 +57,8 @@ export class Sessions {
   readonly chosen: { model?: string; thinking?: ThinkingLevel } = {};
   /** Trust that was given or refused for this run only, by project. */
   readonly trustAnswers: Map<string, boolean> = new Map();
+  /** What the model has yet to hear. It is kept here because a rebuild of the runtime would drop it. */
+  readonly notices: Array<string> = [];
   /** Hides the keys that zi knows. */
   mask: (text: string) => string = (text) => text;
   onSettled: () => void = () => {};
@@ -107,6 +109,7 @@ export class Sessions {
       yield* this.close();
       this.#open = next;
       this.#allowed = [];
+      if (choice.kind !== "fork") this.notices.length = 0;
       const messages = next.journal.messages();
       this.#usage = { settled: messages.map(usageOf).reduce(addUsage, noUsage), since: noUsage };
       transcript.cwd = next.locations.cwd;
@@ -119,9 +122,7 @@ export class Sessions {
   /** Builds the runtime anew on the same conversation. */
   restart({ plan }: Pick<AgentOptions, "plan"> = this.options): Effect.Effect<Running, ZiError, Ambient> {
     return Effect.gen(this, function* () {
-      const jobs = this.current ? yield* this.current.jobs.list : [];
       yield* this.#stop();
-      for (const { command } of jobs) this.#front.transcript.warning(`Stopped the background command: ${command}`);
       const trust = yield* this.#decideTrust();
       const running = yield* inNewScope(this.#start({ ...this.#agentOptions(), trust, plan }));
       this.#running = running;
@@ -156,10 +157,15 @@ export class Sessions {
   }
 
   #stop() {
-    return Effect.suspend(() => {
+    return Effect.gen(this, function* () {
       const running = this.#running;
       this.#running = undefined;
-      return running ? Scope.close(running.scope, Exit.void) : Effect.void;
+      if (!running) return;
+      for (const { pid, command } of yield* running.session.jobs.list) {
+        this.#front.transcript.warning(`Stopped the background command: ${command}`);
+        this.notices.push(`The background command with pid ${pid} was stopped.`);
+      }
+      yield* Scope.close(running.scope, Exit.void);
     });
   }
 

@@ -23,7 +23,8 @@ export interface Content {
 }
 
 const frameMs = 33;
-const resizeMs = 60;
+/** tmux announces a resize at most every 250 ms, so until then the size that it gave may be out of date. */
+const resizeMs = { tmux: 300, elsewhere: 60 };
 const alternateScreen = { on: "\x1b[?1049h", off: "\x1b[?1049l" };
 
 /** Owns the terminal: lays out the live region, paints it when something changed, and routes the keyboard. */
@@ -58,10 +59,13 @@ export class Ui {
       resized: () => {
         this.#screen.resized = true;
         clearTimeout(this.#resizeTimer);
-        this.#resizeTimer = setTimeout(() => {
-          this.#resizeTimer = undefined;
-          this.paint();
-        }, resizeMs);
+        this.#resizeTimer = setTimeout(
+          () => {
+            this.#resizeTimer = undefined;
+            this.paint();
+          },
+          env.TMUX ? resizeMs.tmux : resizeMs.elsewhere,
+        );
       },
       resumed: () => this.enter(),
       closed: () => send({ type: "quit" }),

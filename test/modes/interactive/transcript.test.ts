@@ -6,6 +6,7 @@ import { unstyled, widthOf } from "../../../src/modes/interactive/terminal/text.
 import { renderDiff } from "../../../src/modes/interactive/transcript/diff.ts";
 import { loadHighlighter } from "../../../src/modes/interactive/transcript/highlight.ts";
 import { MarkdownStream } from "../../../src/modes/interactive/transcript/markdown.ts";
+import { callTitle } from "../../../src/modes/interactive/transcript/tool-row.ts";
 import { Transcript } from "../../../src/modes/interactive/transcript/transcript.ts";
 import { type Message, textBlock } from "../../../src/protocol/messages.ts";
 
@@ -71,12 +72,27 @@ it("prints the same rows however the text is cut into deltas", () => {
 
 it.for(["word ", "字", "**a ", "x"])("prints an endless line of %s as it comes, and loses none of it", (unit) => {
   const stream = new MarkdownStream();
-  stream.push(unit.repeat(3000));
+  const count = Math.ceil(3000 / unit.length);
+  stream.push(unit.repeat(count));
   const early = stream.take(40);
   const all = [...early, ...stream.finish(40)].map(unstyled);
   expect(early.length).toBeGreaterThan(all.length / 2);
   expect(Math.max(...all.map(widthOf))).toBeLessThanOrEqual(40);
-  expect(all.join("").replaceAll(" ", "")).toBe(unit.trim().repeat(3000));
+  expect(all.join("").replaceAll(" ", "")).toBe(unit.trim().repeat(count));
+});
+
+it("keeps the underscores of a name such as __init__.py", () => {
+  expect(render(["See __init__.py, __not this__."], 80).map(unstyled)).toEqual(["See __init__.py, not this."]);
+});
+
+it.for([
+  ["grep", { path: "/work/src", pattern: "a|b" }, "Search a|b in src"],
+  ["write", { content: "text", path: "/work/a.txt" }, "Write a.txt"],
+  ["code", { code: "return 1" }, "Code return 1"],
+  ["spawn_subagent", { profile: "scout", name: "finder", task: "Look" }, "Start subagent finder: Look"],
+  ["mcp__db__query", { sql: "select 1" }, 'db: query {"sql":"select 1"}'],
+] as const)("says on one row what %s works on", ([name, args, title]) => {
+  expect(unstyled(callTitle({ name, args }, "/work"))).toBe(title);
 });
 
 it("turns a table into records where its columns cannot fit", () => {

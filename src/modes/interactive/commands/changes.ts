@@ -63,8 +63,10 @@ export const undoChanges: Command = (app, args) => {
 export const plan: Command = (app, task) =>
   Effect.gen(function* () {
     if (!task) return yield* new ZiError({ code: "invalid_usage", message: "Say what to plan: /plan TASK." });
-    yield* app.sessions.restart({ plan: true });
-    yield* Effect.onError(app.send({ text: task }), () => Effect.ignore(app.leavePlanning()));
+    const send = Effect.onError(app.send({ text: task }), () => Effect.ignore(app.leavePlanning()));
+    // Under --plan the runtime is a planning one already, and holds what has been staged.
+    if (app.sessions.options.plan) return yield* send;
+    yield* app.rebuilding(Effect.zipRight(app.sessions.restart({ plan: true }), send));
   });
 
 /** This session's latest plan, or else one that the user picks from the workspace's. */
@@ -87,5 +89,8 @@ export const apply: Command = (app, reference) =>
     const operation = yield* applyPlan(id);
     printPatch(app, (yield* showPlan(id)).diff, `zi plans show ${id}`);
     const done = yield* app.front.perform("Apply this plan?", operation);
-    if (done) app.front.transcript.success(`Applied the plan to ${plural(done.changes.length, "file")}`);
+    if (!done) return;
+    app.front.transcript.success(`Applied the plan to ${plural(done.changes.length, "file")}`);
+    // What a --plan run has staged rests on the files as they were, so no later plan could be applied.
+    if (app.sessions.options.plan) yield* app.sessions.restart();
   });

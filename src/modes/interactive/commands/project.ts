@@ -7,6 +7,7 @@ import { plural } from "../../../platform/text.ts";
 import { modelReference } from "../../../protocol/models.ts";
 import { Host } from "../../../protocol/services/process.ts";
 import { Trust } from "../../../protocol/services/resources.ts";
+import type { App } from "../app.ts";
 import { fromHome, shortCount } from "../format.ts";
 import { dim, dotted } from "../terminal/style.ts";
 import { columns } from "../terminal/text.ts";
@@ -29,8 +30,16 @@ export const trust: Command = ({ front, sessions }) =>
 const asTyped = (value: SettingValue): string =>
   value === null ? "" : typeof value === "string" ? value : JSON.stringify(value);
 
-export const settings: Command = ({ front, sessions }, args) =>
+const changeSetting = ({ front, sessions }: App, key: string, text: string) =>
   Effect.gen(function* () {
+    if (!(yield* front.perform(`Change ${key}?`, yield* text ? setConfig(key, text) : unsetConfig(key)))) return;
+    front.transcript.success(text ? `Set ${key} to ${text}` : `Reset ${key}`);
+    yield* sessions.restart();
+  });
+
+export const settings: Command = (app, args) =>
+  Effect.gen(function* () {
+    const { front } = app;
     const [, named, given] = /^(\S+)\s*(.*)$/s.exec(args) ?? [];
     const choices = (yield* listConfig()).settings.map(({ key, value, source }) => ({
       label: key,
@@ -43,9 +52,7 @@ export const settings: Command = ({ front, sessions }, args) =>
     const question = field({ title: `${key}: ${description}`, hint: "empty for the default", text: asTyped(value) });
     const text = given || (yield* front.ask(question));
     if (text === undefined || (!given && text === asTyped(value))) return;
-    if (!(yield* front.perform(`Change ${key}?`, yield* text ? setConfig(key, text) : unsetConfig(key)))) return;
-    front.transcript.success(text ? `Set ${key} to ${text}` : `Reset ${key}`);
-    yield* sessions.restart();
+    yield* app.rebuilding(changeSetting(app, key, text));
   });
 
 export const context: Command = ({ front: { transcript }, sessions }) =>

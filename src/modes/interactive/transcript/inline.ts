@@ -7,7 +7,8 @@ const render = (tokens: ReadonlyArray<Token>): string =>
     .map((token) => {
       switch (token.type) {
         case "strong":
-          return bold(render(token.tokens));
+          // Such as __init__.py: a name far more often than a bold word.
+          return /^__\w+__$/.test(token.raw) ? token.raw : bold(render(token.tokens));
         case "em":
           return italic(render(token.tokens));
         case "del":

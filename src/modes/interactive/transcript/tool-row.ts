@@ -68,8 +68,14 @@ export const gutter: string = dim("  │ ");
 export const moreRow = (hidden: number, where: string): Array<string> =>
   hidden > 0 ? [dim(`  … ${plural(hidden, `${where} line`)} · ctrl+o to expand`)] : [];
 
-const resultText = ({ content }: CallResult): string =>
-  textOf(content) + (content.some(({ type }) => type === "image") ? "\n(image)" : "");
+/** The tags around a subagent's result are for the model. */
+const withoutTags = (text: string): string =>
+  text.replace(/^<subagent name="([^"\n]*)" status="(\w+)">$/gm, "$1 · $2").replace(/\n<\/subagent>$/gm, "");
+
+const resultLines = ({ name }: Call, { content }: CallResult): Array<string> => {
+  const text = textOf(content) + (content.some(({ type }) => type === "image") ? "\n(image)" : "");
+  return outputLines(name === "wait_subagents" ? withoutTags(text) : text);
+};
 
 const bullet = ({ isError, details }: CallResult): string => (isError || details?.exitCode ? red("×") : green("●"));
 
@@ -84,7 +90,7 @@ export const foldedRows = (call: Call, result: CallResult, cwd: string, width: n
     const counts = `  ${green(`+${added}`)}${removed > 0 ? ` ${red(`-${removed}`)}` : ""}`;
     return fitted([heading(counts), ...shown.map((row) => ` ${row}`), ...moreRow(rows.length - shown.length, "more")]);
   }
-  const lines = outputLines(resultText(result));
+  const lines = resultLines(call, result);
   if (!result.isError && quietTools.has(call.name)) {
     return fitted([heading(lines.length > 1 ? dim(`  ${plural(lines.length, "line")}`) : "")]);
   }
@@ -111,5 +117,5 @@ export const expandedRows = (call: Call, result: CallResult, cwd: string, width:
   "",
   ...(result.details?.diff
     ? renderDiff(result.details.diff, { fileNames: false }).rows.flatMap((row) => wrap(row, width, "", "      "))
-    : wrap(outputLines(resultText(result)).join("\n"), width)),
+    : wrap(resultLines(call, result).join("\n"), width)),
 ];

@@ -2,6 +2,7 @@ import { printable } from "../../../platform/terminal-text.ts";
 import { oneLine, plural } from "../../../platform/text.ts";
 import type { Delta } from "../../../protocol/events.ts";
 import { type AssistantMessage, type Message, textOf, toolCallsOf } from "../../../protocol/messages.ts";
+import { adviceHere } from "../format.ts";
 import { bold, cyan, dim, green, italic, red, yellow } from "../terminal/style.ts";
 import { clip, wrap } from "../terminal/text.ts";
 import type { Page } from "../widgets/pager.ts";
@@ -73,11 +74,11 @@ export class Transcript {
   }
 
   warning(text: string): void {
-    this.#print("note", wrap(printable(text), this.width, yellow(bold("! ")), "  "));
+    this.#print("note", wrap(adviceHere(printable(text)), this.width, yellow(bold("! ")), "  "));
   }
 
   error(text: string): void {
-    this.block(wrap(red(printable(text)), this.width, red(bold("× ")), "  "));
+    this.block(wrap(red(adviceHere(printable(text))), this.width, red(bold("× ")), "  "));
   }
 
   command(text: string): void {
