@@ -355,11 +355,14 @@ it.concurrent("asks before a command stops a background command, and then tells 
   await zi.see("Planned.");
   expect(isAlive(pid)).toBe(false);
   expect(world.provider.request(2).text).toContain(`pid ${pid} was stopped`);
+  await zi.ready();
+  await zi.enter("/apply");
+  await zi.see("That plan changes no file");
 });
 
 it.concurrent("keeps what is staged in a --plan run until it is applied", async (test) => {
   const write = (content: string) => call("write", { path: "b.txt", content });
-  const script = [fix, "First.", write("b\n"), "Second.", write("c\n"), "Third."];
+  const script = [fix, "First.", write("b\n"), "Second.", call("read", { path: "b.txt" }), write("c\n"), "Third."];
   const world = await createWorld({ script, files: { "price.js": price } }, test);
   const zi = openTerminal(world, test, ["--plan", "Fix it"]);
   await zi.see("Plan ready");

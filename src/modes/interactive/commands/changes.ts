@@ -86,8 +86,10 @@ export const apply: Command = (app, reference) =>
   Effect.gen(function* () {
     const id = reference || (yield* choosePlan(app));
     if (!id) return;
+    const { diff: patch } = yield* showPlan(id);
+    if (!patch) return app.front.transcript.note("That plan changes no file");
     const operation = yield* applyPlan(id);
-    printPatch(app, (yield* showPlan(id)).diff, `zi plans show ${id}`);
+    printPatch(app, patch, `zi plans show ${id}`);
     const done = yield* app.front.perform("Apply this plan?", operation);
     if (!done) return;
     app.front.transcript.success(`Applied the plan to ${plural(done.changes.length, "file")}`);
