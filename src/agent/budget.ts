@@ -33,9 +33,12 @@ export const budgetLayer = ({ maxTurns, maxCost, timeoutMs }: Limits): Layer.Lay
           if (isGone(left.maxCost)) return ranOut("max_cost", `--max-cost ${maxCost} ran out at $${cost.toFixed(4)}`);
           return isGone(left.timeoutMs) ? timedOut() : Effect.void;
         }),
-        expiry: Effect.flatMap(remaining, (left) =>
-          left.timeoutMs === undefined ? Effect.never : Effect.delay(Effect.failSync(timedOut), left.timeoutMs),
-        ),
+        inTime: (work) =>
+          timeoutMs === undefined
+            ? work
+            : Effect.flatMap(remaining, (left) =>
+                Effect.timeoutFail(work, { duration: left.timeoutMs ?? 0, onTimeout: timedOut }),
+              ),
         spend: (usage) => {
           turns++;
           cost += usage.cost ?? 0;

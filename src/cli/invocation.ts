@@ -8,7 +8,13 @@ import { resolveUserPath } from "../platform/paths.ts";
 import { didYouMean } from "../platform/suggest.ts";
 import { ZiError } from "../protocol/errors.ts";
 import { thinkingLevels } from "../protocol/models.ts";
-import { accessLevels, type ConversationOptions, type RunOptions, type SessionChoice } from "../protocol/options.ts";
+import {
+  accessLevels,
+  allowRulePattern,
+  type ConversationOptions,
+  type RunOptions,
+  type SessionChoice,
+} from "../protocol/options.ts";
 import type { Host } from "../protocol/services/process.ts";
 import type { Arguments, GivenOption } from "./arguments.ts";
 import { type ModeName, modeNames, runOptions } from "./options.ts";
@@ -113,6 +119,9 @@ export const resolveInvocation = (args: Arguments, launch: Launch): Resolving<In
     if (stdin?.name === "no-stdin" && attachments.includes("-")) {
       return yield* invalid("--attach - reads stdin, which --no-stdin forbids. Leave one of them out.");
     }
+    const badRule = read.all("allow").find((rule) => !allowRulePattern.test(rule));
+    if (badRule)
+      return yield* invalid(`--allow takes a tool's name or a rule such as 'bash:npm test', not "${badRule}".`);
 
     const options: RunOptions = {
       ...(yield* resolveDirectories(args.options, launch)),

@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 
 /** Resolves a path as a person typed it, where a leading `~` is the home directory. */
 export const resolveUserPath = (path: string, from: { readonly cwd: string; readonly home: string }): string =>
@@ -41,3 +41,12 @@ export const nameForPath = (path: string): string => {
     .slice(0, 40);
   return `${slug || "dir"}-${hash.toString(16).padStart(16, "0")}`;
 };
+
+// Compared without case, as macOS does.
+const controlNames = new Set([".git", ".zi", ".mcp.json"]);
+
+/** The part of a path below `root` that makes it something that git, zi or an MCP client later runs or obeys. */
+export const controlNameIn = (root: string, path: string): string | undefined =>
+  relative(root, path)
+    .split(sep)
+    .find((part) => controlNames.has(part.toLowerCase()));

@@ -4,6 +4,9 @@ import type { ThinkingLevel } from "./models.ts";
 export const accessLevels = ["read-only", "workspace", "full"] as const;
 export type AccessLevel = (typeof accessLevels)[number];
 
+/** A tool's name, with or without `:DETAIL`. Anything else, such as a bare command, would silently confirm nothing. */
+export const allowRulePattern: RegExp = /^[^\s:()]+(:|$)/;
+
 export type SessionChoice =
   | { readonly kind: "new" | "none" | "continue" }
   /** `reference` is an absolute path, or a session id or its prefix. */

@@ -42,7 +42,7 @@ export const emptyResult = (sessionId: string): RunResult => ({
   turns: 0,
   usage: noUsage,
   changes: [],
-  undoable: true,
+  undoable: false,
   denied: [],
 });
 
@@ -70,7 +70,9 @@ export const mergeResults = (earlier: RunResult, later: RunResult): RunResult =>
     turns: earlier.turns + later.turns,
     usage: addUsage(earlier.usage, later.usage),
     changes: mergeChanges(earlier.changes, later.changes),
-    undoable: earlier.undoable && later.undoable,
+    undoable:
+      (earlier.undoable || later.undoable) &&
+      [earlier, later].every(({ undoable, changes }) => undoable || changes.length === 0),
     denied: [...earlier.denied, ...later.denied],
   };
   return earlier.error ? failResult(merged, earlier.error, earlier.exitCode) : merged;

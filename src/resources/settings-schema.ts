@@ -1,6 +1,6 @@
 import * as Schema from "effect/Schema";
 import { thinkingLevels } from "../protocol/models.ts";
-import { accessLevels } from "../protocol/options.ts";
+import { accessLevels, allowRulePattern } from "../protocol/options.ts";
 import type { Settings } from "../protocol/services/settings.ts";
 
 export type SettingKey = keyof Settings;
@@ -36,9 +36,8 @@ const entry = Schema.String.pipe(Schema.pattern(/^\S(.*\S)?$/, { description: "o
 const list = listOf(entry);
 // A pattern would match nothing, and so protect nothing without a word.
 const literalPaths = listOf(entry.pipe(Schema.pattern(/^[^*]*$/, { description: "a file or folder, not a pattern" })));
-// Anything else, such as a bare command, would confirm nothing without a word.
 const rules = listOf(
-  entry.pipe(Schema.pattern(/^[^\s:()]+(:|$)/, { description: 'a tool\'s name, or a rule such as "bash:npm test"' })),
+  entry.pipe(Schema.pattern(allowRulePattern, { description: 'a tool\'s name, or a rule such as "bash:npm test"' })),
 );
 const variables = listOf(Schema.String.pipe(Schema.pattern(/^\w+$/, { description: "one variable's name" })));
 

@@ -8,6 +8,9 @@ import type { AgentEvent } from "../protocol/events.ts";
 /** How far the work may run ahead of the consumer, in events. */
 const capacity = 32;
 
+/** Lets the work run on until it waits for something, so that a burst of events costs the consumer one write. */
+const endOfBurst = Effect.async<void>((resume) => void setImmediate(resume, Effect.void));
+
 /** A bounded queue with one consumer that, unlike a Mailbox, also knows when events have been handled. */
 export interface EventChannel {
   /** The events are queued, in order, before this first waits. */
@@ -47,6 +50,7 @@ export const makeEventChannel = (): EventChannel => {
     changed();
     return until(() => queued.length > 0);
   }).pipe(
+    Effect.zipRight(endOfBurst),
     Effect.flatMap(() => {
       const events = queued;
       queued = [];

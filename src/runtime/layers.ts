@@ -2,6 +2,7 @@ import * as Context from "effect/Context";
 import * as Effect from "effect/Effect";
 import * as Layer from "effect/Layer";
 import type * as Scope from "effect/Scope";
+import { parentsCheckpoints } from "../integrations/subagents/ask-parent.ts";
 import { childrenLayer } from "../platform/children/layer.ts";
 import { addLayer } from "../platform/layers.ts";
 import { load } from "../platform/lazy.ts";
@@ -16,7 +17,7 @@ import { Models, Secrets } from "../protocol/services/providers.ts";
 import type { Resources, Trust } from "../protocol/services/resources.ts";
 import type { Settings } from "../protocol/services/settings.ts";
 import type { Shell } from "../protocol/services/shell.ts";
-import { Checkpoints, type Jobs, type Sandbox } from "../protocol/services/workspace.ts";
+import type { Checkpoints, Jobs, Sandbox } from "../protocol/services/workspace.ts";
 import { Credentials, makeCredentials } from "../providers/credentials.ts";
 import { makeModels } from "../providers/models.ts";
 import { registryLayer } from "../providers/registry.ts";
@@ -35,19 +36,17 @@ type ProjectServices = Locations | Journal | Trust | Settings | Resources | Secr
 type WorkspaceServices = Children | Sandbox | Shell | Jobs | Checkpoints | Confirmations | Ledger;
 export type SessionServices = ProjectServices | WorkspaceServices;
 
-/** A subagent's changes fall between its parent's checkpoints. */
-const parentsCheckpoints = Layer.succeed(Checkpoints, {
-  beforeChange: () => Effect.void,
-  settle: () => Effect.succeed({ changes: [], undoable: false }),
-  notices: Effect.succeed([]),
-});
-
 const staging = Layer.unwrapEffect(
   Effect.map(
     load(() => import("../workspace/plans/layer.ts")),
     (plans) => plans.stagingLayer,
   ),
 );
+
+const checkpoints = ({
+  subagent,
+}: AgentOptions): Layer.Layer<Checkpoints, never, Approvals | Layer.Layer.Context<typeof checkpointsLayer>> =>
+  subagent ? parentsCheckpoints : checkpointsLayer;
 
 /** Every service of one session, each building on those before it. */
 export const buildServices = (
@@ -67,6 +66,6 @@ export const buildServices = (
     addLayer(sandboxLayer),
     addLayer(confirmationsLayer),
     addLayer(options.plan ? staging : Layer.empty),
-    addLayer(options.subagent ? parentsCheckpoints : checkpointsLayer),
+    addLayer(checkpoints(options)),
     addLayer(shellLayer),
   );

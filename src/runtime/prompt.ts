@@ -61,7 +61,7 @@ export const makePromptRunner = (
     return (prompt, controls) =>
       Effect.gen(function* () {
         yield* emit({ type: "agent_start" });
-        const exit = yield* controls.stoppable(Effect.raceFirst(work(prompt, controls), budget.expiry));
+        const exit = yield* controls.stoppable(budget.inTime(work(prompt, controls)));
         yield* hooks(({ onPromptEnd }) => onPromptEnd);
         yield* emit({ type: "agent_end" });
         const settlement = yield* checkpoints.settle(textOf(prompt.request.content.slice(-1)));

@@ -160,6 +160,8 @@ export const startSession = (
     const { ask } = yield* Approvals;
     // Whoever is asked about a call has seen the events that lead up to it.
     const approvals: Approvals = { ask: (request) => Effect.flatMap(events.flush, () => ask(request)) };
-    const services = yield* buildServices(conversation, options).pipe(Effect.provideService(Approvals, approvals));
-    return yield* Effect.provide(assemble(conversation, options, events), services);
+    return yield* buildServices(conversation, options).pipe(
+      Effect.flatMap((services) => Effect.provide(assemble(conversation, options, events), services)),
+      Effect.provideService(Approvals, approvals),
+    );
   });

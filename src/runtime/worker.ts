@@ -43,9 +43,10 @@ export const makeWorker = (
     const scope = yield* Effect.scope;
     let activity: SessionState["activity"]["type"] = "idle";
     let queue: Array<Waiting> = [];
-    // A busy period lasts from one idle moment to the next, and has one result and one stop signal.
-    let period = { result: yield* Deferred.make<RunResult>(), stop: yield* Deferred.make<void>() };
-    yield* Deferred.succeed(period.result, initial);
+    /** The result of the work since the session was last idle. */
+    let outcome: Effect.Effect<RunResult> = Effect.succeed(initial);
+    /** The latest piece of work: whether it is to stop, and its stoppable part once that runs. */
+    let current: { stopping: boolean; fiber?: Fiber.RuntimeFiber<unknown, unknown> } = { stopping: false };
 
     const queuedInputs = () => queue.map(({ text, delivery }) => ({ text, delivery }));
     const setQueue = (next: Array<Waiting>) => {
@@ -68,11 +69,9 @@ export const makeWorker = (
         );
       }),
       stoppable: (work) =>
-        Effect.gen(function* () {
-          const { stop } = period;
-          const fiber = yield* Effect.fork(Effect.interruptible(work));
-          const stopper = yield* Effect.fork(Effect.interruptible(Effect.zipRight(stop, Fiber.interruptFork(fiber))));
-          return yield* Effect.zipLeft(Fiber.await(fiber), Fiber.interruptFork(stopper));
+        Effect.flatMap(Effect.fork(Effect.interruptible(work)), (fiber) => {
+          current.fiber = fiber;
+          return current.stopping ? Fiber.interrupt(fiber) : Fiber.await(fiber);
         }),
     };
 
@@ -86,8 +85,7 @@ export const makeWorker = (
           const [next] = queue;
           activity = next ? "working" : "idle";
           const dequeued = setQueue(queue.slice(1));
-          if (next && (yield* Deferred.isDone(period.stop)))
-            period = { result: done, stop: yield* Deferred.make<void>() };
+          current = { stopping: false };
           if (result) yield* events.emit({ type: "agent_settled", result });
           if (!next) return yield* Deferred.succeed(done, total ?? initial);
           yield* dequeued;
@@ -98,15 +96,18 @@ export const makeWorker = (
     const start = (kind: typeof activity, first: Effect.Effect<RunResult | undefined>) =>
       Effect.fiberIdWith((id) => {
         activity = kind;
-        period = { result: Deferred.unsafeMake(id), stop: Deferred.unsafeMake(id) };
-        return Effect.forkIn(drain(first, period.result), scope);
+        current = { stopping: false };
+        const done = Deferred.unsafeMake<RunResult>(id);
+        outcome = done;
+        return Effect.forkIn(drain(first, done), scope);
       });
 
-    const awaitIdle = Effect.suspend(() => Effect.zipLeft(period.result, events.flush));
+    const awaitIdle = Effect.suspend(() => Effect.zipLeft(outcome, events.flush));
     const interrupt = Effect.suspend(() => {
       const dropped = queuedInputs();
       const announce = setQueue([]);
-      return Deferred.succeed(period.stop, undefined).pipe(
+      current.stopping = true;
+      return (current.fiber ? Fiber.interruptFork(current.fiber) : Effect.void).pipe(
         Effect.zipRight(announce),
         Effect.zipRight(awaitIdle),
         Effect.as(dropped),
@@ -125,12 +126,12 @@ export const makeWorker = (
         ),
       compact: (compaction) =>
         Effect.gen(function* () {
-          const outcome = yield* Deferred.make<void, ZiError>();
+          const compacted = yield* Deferred.make<void, ZiError>();
           const work = controls.stoppable(compaction).pipe(
             Effect.flatMap((exit) =>
               exit._tag === "Success"
-                ? Deferred.succeed(outcome, undefined)
-                : Deferred.fail(outcome, toZiError(exit.cause)),
+                ? Deferred.succeed(compacted, undefined)
+                : Deferred.fail(compacted, toZiError(exit.cause)),
             ),
             Effect.as(undefined),
           );
@@ -140,7 +141,7 @@ export const makeWorker = (
                 activity === "idle" ? start("compacting", work) : busy("Compact when it is idle."),
             ),
           );
-          yield* Effect.ensuring(outcome, Effect.interruptible(events.flush));
+          yield* Effect.ensuring(compacted, Effect.interruptible(events.flush));
         }),
       awaitIdle,
       interrupt,

@@ -11,6 +11,9 @@ import { Locations } from "../protocol/services/locations.ts";
 import { Host } from "../protocol/services/process.ts";
 import { Settings } from "../protocol/services/settings.ts";
 
+/** Checkpoints hold copies of workspace files, denied ones among them. */
+const ownSecrets = ["auth.json", "checkpoints"];
+
 const realDirectory = (path: string) =>
   tryFile(`add ${path} to the workspace`, () => {
     if (!statSync(path).isDirectory()) throw new Error("it is not a directory");
@@ -35,7 +38,10 @@ export const accessLayer = (options: AgentOptions): Layer.Layer<Access, ZiError,
         plan: options.plan ?? false,
         roots: [...new Set(workspaceRoot ? [workspaceRoot, ...added] : added)],
         allow: yield* Effect.forEach([...settings.allow, ...(options.allow ?? [])], withRealPath),
-        denyRead: yield* Effect.forEach([join(agentDir, "auth.json"), ...settings.denyRead], real),
+        denyRead: yield* Effect.forEach(
+          [...ownSecrets.map((name) => join(agentDir, name)), ...settings.denyRead],
+          real,
+        ),
       };
     }),
   );

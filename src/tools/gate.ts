@@ -71,7 +71,7 @@ export const makeGate = (options: GateOptions): Effect.Effect<Toolbox, never, Ga
       Effect.gen(function* () {
         const { need, run } = yield* tool.prepare(call.arguments);
         yield* authorise(call, tool, need);
-        if (!tool.readOnly && access.level !== "read-only") {
+        if (!tool.readOnly && (access.level !== "read-only" || need.kind === "external")) {
           yield* checkpoints.beforeChange(need.kind === "write" ? need.path : undefined);
         }
         return yield* run(context);

@@ -1,5 +1,5 @@
-import { dirname, relative, sep } from "node:path";
-import { isInside } from "../platform/paths.ts";
+import { dirname } from "node:path";
+import { controlNameIn, isInside } from "../platform/paths.ts";
 import { shellCommand } from "../platform/shell-words.ts";
 import type { Access } from "../protocol/services/access.ts";
 import type { Need } from "../protocol/services/tools.ts";
@@ -20,9 +20,6 @@ export interface Situation {
 
 const allow: Verdict = { kind: "allow" };
 
-// What these hold runs later, outside the sandbox. Names are compared without case, as macOS does.
-const protectedNames = new Set([".git", ".zi", ".mcp.json"]);
-
 const refusedAsReadOnly = ({ plan }: Access, what: string): Verdict => ({
   kind: "refuse",
   reason: `${plan ? "a --plan run" : "read-only access"} does not allow ${what}`,
@@ -41,9 +38,7 @@ const judgeWrite = (path: string, { access, agentDir, tempDir }: Situation): Ver
       allowWith: shellCommand(["--add-dir", dirname(path)]),
     };
   }
-  const name = relative(root, path)
-    .split(sep)
-    .find((part) => protectedNames.has(part.toLowerCase()));
+  const name = controlNameIn(root, path);
   return name ? { kind: "ask", reason: `${path} is protected, as part of ${name}` } : allow;
 };
 

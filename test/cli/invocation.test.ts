@@ -105,6 +105,7 @@ it.each([
   [["--print=yes"], {}, "--print takes no value"],
   [["--thinking", "hihg"], {}, "Did you mean high?"],
   [["--timeout", "soon"], {}, "a duration such as 90s"],
+  [["--allow", "npm test"], {}, "a rule such as"],
   [["--max-turns", "0"], {}, "above 0"],
   [["-o", "json", "hi"], {}, "use --mode json"],
   [[], { ZI_SESSION_DIR: "" }, "ZI_SESSION_DIR is empty"],

@@ -133,6 +133,17 @@ describe.concurrent("JSON mode", () => {
     for (const { stderr } of [json, text]) expect(stderr).toContain(`zi: error[${error}]: `);
   });
 
+  it("counts a run as undoable when one prompt changed files and another only answered", async (test) => {
+    const world = await createWorld(
+      { script: ["one", call("write", { path: "a", content: "x" }), "two", "three"] },
+      test,
+    );
+    expect((await world.run(["--mode", "json", "a", "b", "c"])).result).toMatchObject({
+      undoable: true,
+      changes: [{ path: "a" }],
+    });
+  });
+
   it("retries a cut stream and keeps only the whole reply", async (test) => {
     const world = await createWorld({ script: [cut("Hal"), "Whole"], agentFiles: quickRetries }, test);
     const outcome = await world.run(["--mode", "json", "hi"]);

@@ -1,10 +1,10 @@
 import * as Effect from "effect/Effect";
-import { realPath, resolveUserPath } from "../../platform/paths.ts";
-import { Access, Approvals, Confirmations } from "../../protocol/services/access.ts";
+import * as Layer from "effect/Layer";
+import { Approvals } from "../../protocol/services/access.ts";
 import type { Integration } from "../../protocol/services/integration.ts";
-import { Locations } from "../../protocol/services/locations.ts";
 import { Host } from "../../protocol/services/process.ts";
 import type { ToolCall } from "../../protocol/services/tools.ts";
+import { Checkpoints } from "../../protocol/services/workspace.ts";
 
 /**
  * What a subagent asks its parent's zi, and not the user. Each travels as an approval request with this reason. One
@@ -19,29 +19,34 @@ export const questions = {
 } as const;
 
 /** The hooks through which a subagent asks. */
-export const askParent: Effect.Effect<Integration, never, Access | Approvals | Confirmations | Host | Locations> =
-  Effect.gen(function* () {
-    const { ask } = yield* Approvals;
-    const { confirm } = yield* Confirmations;
-    const { level } = yield* Access;
-    const { env, home } = yield* Host;
-    const { cwd } = yield* Locations;
+export const askParent: Effect.Effect<Integration, never, Approvals | Host> = Effect.gen(function* () {
+  const { ask } = yield* Approvals;
+  const { env } = yield* Host;
 
-    const objection = (reason: string, { id, name, arguments: args }: ToolCall) =>
-      Effect.map(ask({ toolCallId: id, toolName: name, args, reason }), (answer) => {
-        if (answer.kind === "unanswered") return "the parent did not answer";
-        return answer.kind === "no" ? (answer.reason ?? "no reason given") : undefined;
-      });
-    const beforeToolCall = (call: ToolCall) =>
-      Effect.gen(function* () {
-        const blocked = env[questions.policy.variable] ? yield* objection(questions.policy.reason, call) : undefined;
-        if (blocked !== undefined || level === "read-only" || !["write", "edit"].includes(call.name)) return blocked;
-        const path = realPath(resolveUserPath(`${call.arguments.path}`, { cwd, home }));
-        return yield* objection(questions.undo.reason, { ...call, arguments: { path } });
-      });
-    // Notices are asked for before every request. A parent that cannot afford one ends the subagent instead of answering.
-    const request = { toolCallId: "", toolName: "", args: {}, reason: questions.budget.reason };
-    // Unlike `ask`, `confirm` first sends the events so far, from which the parent counts the last reply.
-    const notices = Effect.as(confirm(request, "--max-turns"), []);
-    return { beforeToolCall, ...(env[questions.budget.variable] && { notices }) };
-  });
+  const objection = (reason: string, { id, name, arguments: args }: ToolCall) =>
+    Effect.map(ask({ toolCallId: id, toolName: name, args, reason }), (answer) => {
+      if (answer.kind === "unanswered") return "the parent did not answer";
+      return answer.kind === "no" ? (answer.reason ?? "no reason given") : undefined;
+    });
+  const beforeToolCall = (call: ToolCall) => objection(questions.policy.reason, call);
+  // Notices are asked for before every request. A parent that cannot afford one ends the subagent instead of answering.
+  const request = { toolCallId: "", toolName: "", args: {}, reason: questions.budget.reason };
+  const notices = Effect.as(ask(request), []);
+  return {
+    ...(env[questions.policy.variable] && { beforeToolCall }),
+    ...(env[questions.budget.variable] && { notices }),
+  };
+});
+
+/** A subagent's changes fall between its parent's checkpoints. */
+export const parentsCheckpoints: Layer.Layer<Checkpoints, never, Approvals> = Layer.effect(
+  Checkpoints,
+  Effect.map(Approvals, ({ ask }) => ({
+    beforeChange: (path) =>
+      path === undefined
+        ? Effect.void
+        : Effect.asVoid(ask({ toolCallId: "", toolName: "", args: { path }, reason: questions.undo.reason })),
+    settle: () => Effect.succeed({ changes: [], undoable: false }),
+    notices: Effect.succeed([]),
+  })),
+);

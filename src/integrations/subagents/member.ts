@@ -1,7 +1,6 @@
 import * as Deferred from "effect/Deferred";
 import * as Effect from "effect/Effect";
 import type * as Scope from "effect/Scope";
-import { isInside } from "../../platform/paths.ts";
 import { shellCommand } from "../../platform/shell-words.ts";
 import { oneLine } from "../../platform/text.ts";
 import type { AgentEvent } from "../../protocol/events.ts";
@@ -119,13 +118,9 @@ export const makeMember = (
       Effect.as(undefined),
     );
 
-    // The subagent's gate has yet to refuse a file that is off limits, and it must not be copied.
-    const coverByUndo = (path: string) =>
-      access.denyRead.some((denied) => isInside(denied, path)) ? Effect.void : checkpoints.beforeChange(path);
-
     const decide = ({ approvalId, toolName, args, reason, rule }: ApprovalQuestion) => {
       if (reason === questions.budget.reason) return admitRequest;
-      if (reason === questions.undo.reason) return Effect.as(coverByUndo(`${args.path}`), undefined);
+      if (reason === questions.undo.reason) return Effect.as(checkpoints.beforeChange(`${args.path}`), undefined);
       const id = `${name}:${approvalId}`;
       if (reason === questions.policy.reason && parent.policy)
         return parent.policy({ id, name: toolName, arguments: args });

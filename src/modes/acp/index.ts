@@ -59,6 +59,7 @@ const serve = ({ agentDir, sessionDir }: Directories) =>
           session,
           cwd: request.cwd,
           model: host.env.ZI_DEFAULT_MODEL || undefined,
+          thinking: thinkingLevels.find((level) => level === host.env.ZI_DEFAULT_THINKING),
         };
         const opened = yield* openEditorSession(client, options, request).pipe(
           Scope.extend(own),

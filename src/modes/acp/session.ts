@@ -5,7 +5,7 @@ import type * as Scope from "effect/Scope";
 import * as Stream from "effect/Stream";
 import { errorOf, type ZiError } from "../../protocol/errors.ts";
 import { modelReference } from "../../protocol/models.ts";
-import type { ConversationOptions } from "../../protocol/options.ts";
+import type { AgentOptions, ConversationOptions } from "../../protocol/options.ts";
 import { type ApprovalAnswer, type ApprovalRequest, Approvals } from "../../protocol/services/access.ts";
 import type { Budget } from "../../protocol/services/budget.ts";
 import type { Host } from "../../protocol/services/process.ts";
@@ -80,7 +80,7 @@ const selector = (
 /** Opens a session for an editor, replays all that was said in it, and streams its events as updates. */
 export const openEditorSession = (
   client: Acp.AgentContext,
-  options: ConversationOptions & { readonly model?: string },
+  options: ConversationOptions & Pick<AgentOptions, "model" | "thinking">,
   request: Pick<Acp.NewSessionRequest, "mcpServers" | "additionalDirectories">,
 ): Effect.Effect<EditorSession, ZiError, Host | Budget | Scope.Scope> =>
   Effect.gen(function* () {
@@ -88,6 +88,7 @@ export const openEditorSession = (
     const { id: sessionId, cwd } = conversation.journal.header;
     const agent = yield* startSession(conversation, {
       model: options.model,
+      thinking: options.thinking,
       addDirs: request.additionalDirectories,
       mcpServers: Object.fromEntries(request.mcpServers.map((server) => [server.name, serverEntry(server)])),
     }).pipe(Effect.provideService(Approvals, { ask: (question) => askEditor(client, sessionId, cwd, question) }));

@@ -31,9 +31,7 @@ export const runHeadless = (
 ): Effect.Effect<void, ZiError, ProcessServices | Budget> =>
   Effect.gen(function* () {
     const cancellation = yield* Cancellation;
-    const { expiry } = yield* Budget;
-    const inTime = <A, R>(work: Effect.Effect<A, ZiError, R>) =>
-      options.limits.timeoutMs ? Effect.raceFirst(work, expiry) : work;
+    const { inTime } = yield* Budget;
     const stdin = yield* inTime(readStdin(options));
     const prompts = yield* inTime(gatherPrompts(options, stdin.bytes));
     let result: RunResult | undefined;
@@ -58,7 +56,7 @@ export const runHeadless = (
       const untilOneFails = Effect.every(prompts, (prompt) =>
         Effect.map(Effect.zipRight(session.prompt(prompt), session.awaitIdle), ({ success }) => success),
       );
-      yield* Effect.raceFirst(untilOneFails, stdin.watch);
+      yield* stdin.watch ? Effect.raceFirst(untilOneFails, stdin.watch) : untilOneFails;
     });
 
     const finish = (exit: Exit.Exit<void, ZiError>) => {

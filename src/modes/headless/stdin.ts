@@ -12,10 +12,10 @@ const noticeAfterMs = 2000;
 export interface StdinInput {
   readonly bytes: Buffer;
   /** Fails if a socket whose silence was taken for no input speaks after all. It never succeeds. */
-  readonly watch: Effect.Effect<never, ZiError>;
+  readonly watch?: Effect.Effect<never, ZiError>;
 }
 
-const nothing: StdinInput = { bytes: Buffer.alloc(0), watch: Effect.never };
+const nothing: StdinInput = { bytes: Buffer.alloc(0) };
 
 const tooLarge = () =>
   new ZiError({
@@ -76,11 +76,11 @@ export const readStdin = (options: RunOptions): Effect.Effect<StdinInput, ZiErro
       yield* Effect.log("Waiting for stdin to end. Close it, or pass --no-stdin.");
       return yield* Effect.never;
     });
-    const input = yield* Effect.raceFirst(
+    const input: StdinInput = yield* Effect.raceFirst(
       Effect.map(readToEnd(stream, progress), (bytes) => ({ ...nothing, bytes })),
       silence,
     );
-    if (input.watch !== nothing.watch) {
+    if (input.watch) {
       yield* Effect.log("Stdin stayed silent for 1 s, so zi goes on without it. Pass --no-stdin to skip this wait.");
     }
     return input;

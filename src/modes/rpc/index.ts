@@ -5,6 +5,7 @@ import * as Stream from "effect/Stream";
 import { ZiError } from "../../protocol/errors.ts";
 import type { RunOptions } from "../../protocol/options.ts";
 import { Approvals } from "../../protocol/services/access.ts";
+import { Budget } from "../../protocol/services/budget.ts";
 import { Stdio } from "../../protocol/services/process.ts";
 import { type AgentSession, Mode } from "../../protocol/services/session.ts";
 import { openConversation } from "../../runtime/conversation.ts";
@@ -23,6 +24,7 @@ const serve = (options: RunOptions) =>
     const stdio = yield* Stdio;
     const connection = new Connection(stdio);
     const session: AgentSession = yield* startSession(yield* openConversation(options), options).pipe(
+      (yield* Budget).inTime,
       Effect.provideService(Approvals, {
         ask: (request) => connection.ask(request, session.settings.approvalTimeoutMs),
       }),

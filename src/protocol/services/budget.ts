@@ -13,8 +13,8 @@ export interface Spent {
 export interface Budget {
   /** Fails with `max_turns`, `max_cost` or `timeout` when no further request may be made. */
   readonly check: Effect.Effect<void, ZiError>;
-  /** Fails with `timeout` when the time is up, and never succeeds. */
-  readonly expiry: Effect.Effect<never, ZiError>;
+  /** Stops `work` with `timeout` when the time is up. */
+  readonly inTime: <A, R>(work: Effect.Effect<A, ZiError, R>) => Effect.Effect<A, ZiError, R>;
   /** Counts one answered request. */
   readonly spend: (usage: Usage) => void;
   /** What was spent since the last call. */

@@ -77,7 +77,7 @@ const showBinary = (size: number, { name, fromCell }: FileCall): ToolOutput => {
 };
 
 const readWhole = (bytes: Buffer, range: Range, call: FileCall): ToolOutput => {
-  if (imageType(bytes) && !call.fromCell) {
+  if (imageType(bytes)) {
     const image = Either.getOrThrowWith(toImageBlock(bytes), (reason) => new Error(reason));
     return { content: [textBlock(`${call.name} (${image.mimeType})`), image] };
   }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { errnoOf, replaceFileSync } from "../../platform/files.ts";
 import { isInside, nameForPath } from "../../platform/paths.ts";
@@ -74,7 +74,8 @@ export const parseRecord = <A>(path: string, text: string): A => {
 };
 
 export const readRecord = <A>(path: string): A | undefined => {
-  const text = ifPresent(() => readFileSync(path, "utf8"));
+  // Every prompt looks for a history that is seldom there, and a failed read costs far more than a look.
+  const text = statSync(path, { throwIfNoEntry: false }) && ifPresent(() => readFileSync(path, "utf8"));
   return text === undefined ? undefined : parseRecord<A>(path, text);
 };
 
