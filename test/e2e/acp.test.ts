@@ -28,6 +28,7 @@ const asEditor = async (world, work) => {
     .connectWith(Acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)), async (zi) => {
       await zi.request(agent.initialize, { protocolVersion: Acp.PROTOCOL_VERSION });
       await work(zi, updates, questions);
+      await waitFor(() => updates.some(({ sessionUpdate }) => sessionUpdate === "available_commands_update"));
     });
   child.stdin.end();
   expect((await exited)[0]).toBe(0);
