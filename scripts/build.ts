@@ -5,6 +5,7 @@ import { type BuildOptions, build, type OutputOptions, type Plugin, type Rolldow
 import { leanSdks } from "./lean-sdks.ts";
 import { thirdPartyNotices } from "./notices.ts";
 
+const readable = process.env.ZI_BUILD_READABLE !== undefined;
 const bundledFiles = new Set<string>();
 
 // One `const { x } = Schema` keeps all of that module, and every start then pays for it.
@@ -28,7 +29,8 @@ const bundle = async (input: BuildOptions["input"], output: OutputOptions, defin
     output: {
       dir: "dist",
       format: "cjs",
-      minify: process.env.ZI_BUILD_READABLE === undefined,
+      // V8 keeps a source with one wide character at two bytes for each.
+      minify: { compress: !readable, mangle: !readable, codegen: { removeWhitespace: !readable, asciiOnly: true } },
       comments: false,
       // The launcher compiles chunks itself, and code compiled that way cannot call import().
       dynamicImportInCjs: false,

@@ -1,5 +1,5 @@
 // Loads the bundle's chunks through V8's code cache, which cuts start-up time by two thirds.
-import { accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { Script } from "node:vm";
@@ -29,13 +29,10 @@ export const loadChunk = (file: string): unknown => {
   const name = basename(file);
   const loaded = chunks.get(name);
   if (loaded) return loaded.module.exports;
-  const script = new Script(
-    `(function(exports,require,module,__filename,__dirname){${readFileSync(file, "utf8")}\n})`,
-    {
-      filename: file,
-      cachedData: attempt(() => readFileSync(join(cacheDir, name))),
-    },
-  );
+  const script = new Script(`(function(exports,require,module,__filename,__dirname){${readFileSync(file)}\n})`, {
+    filename: file,
+    cachedData: attempt(() => readFileSync(join(cacheDir, name))),
+  });
   const module = { exports: {} };
   chunks.set(name, { script, module });
   const requireFromChunk = (id: string) => (id.startsWith("./") ? loadChunk(join(dirname(file), id)) : require(id));
@@ -54,8 +51,12 @@ const save = (): void => {
   mkdirSync(cacheDir, { recursive: true, mode: 0o700 });
   for (const [name, { script }] of chunks) {
     const draft = join(cacheDir, `${name}.${process.pid}`);
-    writeFileSync(draft, script.createCachedData(), { mode: 0o600, flush: true });
-    renameSync(draft, join(cacheDir, name));
+    try {
+      writeFileSync(draft, script.createCachedData(), { mode: 0o600, flush: true });
+      renameSync(draft, join(cacheDir, name));
+    } finally {
+      rmSync(draft, { force: true });
+    }
   }
   writeFileSync(marker, "", { mode: 0o600 });
 };

@@ -6,9 +6,17 @@ import { loadChunk, saveCodeCache } from "./code-cache.ts";
 declare const RUN_BUNDLE: string;
 declare const COMMAND_BUNDLE: string;
 
+/** Effect formats a stack trace as it loads, for which V8 would parse the whole bundle again. */
+const loadBundle = <Bundle>(name: string): Bundle => {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  const bundle = loadChunk(join(__dirname, name));
+  Error.stackTraceLimit = stackTraceLimit;
+  return bundle as Bundle;
+};
+
 process.on("exit", (code) => code === 0 && saveCodeCache());
 
 const args = readArguments(process.argv.slice(2));
-if (args.command)
-  (loadChunk(join(__dirname, COMMAND_BUNDLE)) as typeof import("./command.ts")).main(args.command, __dirname);
-else (loadChunk(join(__dirname, RUN_BUNDLE)) as typeof import("./run.ts")).main(args, __dirname);
+if (args.command) loadBundle<typeof import("./command.ts")>(COMMAND_BUNDLE).main(args.command, __dirname);
+else loadBundle<typeof import("./run.ts")>(RUN_BUNDLE).main(args, __dirname);
