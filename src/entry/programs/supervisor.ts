@@ -2,7 +2,8 @@
 import { Socket } from "node:net";
 import { supervise } from "../../platform/children/supervise.ts";
 
-process.title = "zi-supervisor";
+// On macOS a title registers the process as an application, which would delay the first command.
+if (process.platform !== "darwin") process.title = "zi-supervisor";
 // Its work begins when zi ends, so a signal that is meant for zi must not end it first.
 for (const signal of ["SIGHUP", "SIGINT", "SIGTERM"]) process.on(signal, () => {});
 

@@ -25,6 +25,7 @@ export class SupervisorLink {
     const [node, script] = host.programCommand("supervisor");
     // It has a session of its own, to survive a signal to zi's group, and an environment with no keys to be read.
     const child = spawn(node, [...nodeOptions, script], {
+      argv0: "zi-supervisor",
       cwd: "/",
       env: { LD_LIBRARY_PATH: host.env.LD_LIBRARY_PATH },
       detached: true,

@@ -35,3 +35,9 @@ export const findBwrap = (host: Host, writable: ReadonlyArray<string>): string |
 /** False when it is plain, without starting a process, that the machine has no sandbox. */
 export const mayHaveSandbox = (host: Host): boolean =>
   host.platform === "darwin" || (host.platform === "linux" && (mayHaveLandlock() || findBwrap(host, []) !== undefined));
+
+/** The next step for someone whose machine has no working sandbox. */
+export const howToGetSandbox = ({ platform }: Host): string =>
+  platform === "darwin"
+    ? "sandbox-exec cannot start inside another sandbox, so run zi outside that one."
+    : "Use Linux 5.13 or later with Landlock enabled, or install bubblewrap (bwrap) and allow it user namespaces.";

@@ -9,11 +9,8 @@ import { Access } from "../../protocol/services/access.ts";
 import { Locations } from "../../protocol/services/locations.ts";
 import { Host } from "../../protocol/services/process.ts";
 import { type Confined, Sandbox } from "../../protocol/services/workspace.ts";
-import { mayHaveSandbox } from "./candidates.ts";
-
-const noSandbox =
-  "This machine has no working sandbox, so each command needs confirmation. " +
-  "Install bubblewrap (bwrap), or use Linux 5.13 or later with Landlock enabled.";
+import { howToGetSandbox, mayHaveSandbox } from "./candidates.ts";
+import { fixedScratchFolders } from "./scratch.ts";
 
 const resolved = (path: string): string => (existsSync(path) ? realPath(path) : path);
 
@@ -29,13 +26,13 @@ const chooseTemp = Effect.gen(function* () {
   const isGuarded = (folder: string): boolean => guarded.some((path) => isInside(path, folder));
   const unwritten = [...guarded, resolved(host.home), ...(access.level === "read-only" ? [locations.cwd] : [])];
   const exposes = (folder: string): boolean => isGuarded(folder) || unwritten.some((path) => isInside(folder, path));
-  const sharedMemory = host.platform === "linux" && !exposes("/dev/shm") ? ["/dev/shm"] : [];
-  if (access.level === "full" || !exposes(systemTemp)) return { path: systemTemp, sharedMemory, own: undefined };
+  const others = fixedScratchFolders(host.platform, systemTemp).filter((folder) => !exposes(folder));
+  if (access.level === "full" || !exposes(systemTemp)) return { path: systemTemp, others, own: undefined };
   const parent = [systemTemp, resolved("/tmp"), resolved("/var/tmp")].find((folder) => !isGuarded(folder));
   const own = yield* privateFolder(parent ?? systemTemp);
   // File tools may write here before any command has run. A failure is reported when a command needs the folder.
   yield* Effect.ignore(Effect.try(own.make));
-  return { path: own.path, sharedMemory, own };
+  return { path: own.path, others, own };
 });
 
 export const sandboxLayer: Layer.Layer<Sandbox, never, Host | Access | Locations> = Layer.scoped(
@@ -46,6 +43,7 @@ export const sandboxLayer: Layer.Layer<Sandbox, never, Host | Access | Locations
     const isConfined = access.level !== "full";
     const exposedBy = access.level === "workspace" ? access.roots.find((root) => isInside(root, agentDir)) : undefined;
     const isPossible = mayHaveSandbox(host);
+    const noSandbox = `This machine has no working sandbox, so each command needs confirmation. ${howToGetSandbox(host)}`;
     if (isConfined && !isPossible) yield* Effect.logWarning(noSandbox);
 
     const mechanism = yield* Effect.cached(
@@ -67,7 +65,7 @@ export const sandboxLayer: Layer.Layer<Sandbox, never, Host | Access | Locations
     );
     const grants = yield* Effect.cached(
       load(() => import("./grants.ts")).pipe(
-        Effect.map(({ grantsFor }) => grantsFor(host, access, [temp.path, ...temp.sharedMemory])),
+        Effect.map(({ grantsFor }) => grantsFor(host, access, [temp.path, ...temp.others])),
         Effect.uninterruptible,
       ),
     );

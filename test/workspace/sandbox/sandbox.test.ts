@@ -5,6 +5,7 @@ import { describe, expect, it } from "vitest";
 import { findProgram } from "../../../src/platform/children/find-program.ts";
 import { Sandbox } from "../../../src/protocol/services/workspace.ts";
 import { externalGitDir } from "../../../src/workspace/sandbox/git-dirs.ts";
+import { fixedScratchFolders } from "../../../src/workspace/sandbox/scratch.ts";
 import { sandboxExecWrapper } from "../../../src/workspace/sandbox/wrappers.ts";
 import { scratchDir } from "../../support/index.ts";
 import { openShell } from "../shell/harness.ts";
@@ -88,4 +89,12 @@ it("builds a macOS profile that denies writes by default and never holds a path 
     '(deny file-write* (subpath (param "EXCEPT_0")))',
   ]);
   expect(rest).toEqual([`-DWRITABLE_0=${hostile}`, "-DWRITABLE_1=/t", "-DEXCEPT_0=/t/agent", "--"]);
+});
+
+it("knows the scratch folders that macOS programs use whatever TMPDIR says", () => {
+  const [shared, user] = [["/private/tmp", "/private/var/tmp"], "/private/var/folders/ab/cd_e0000gn"];
+  for (const temp of [`${user}/T`, `${user}/T/inner`]) {
+    expect(fixedScratchFolders("darwin", temp)).toEqual([...shared, `${user}/T`, `${user}/C`]);
+  }
+  expect(fixedScratchFolders("darwin", "/Users/me/T")).toEqual(shared);
 });
