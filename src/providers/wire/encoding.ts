@@ -21,10 +21,31 @@ export const items = (values: ReadonlyArray<unknown>): Buffer =>
 export const openBody = (fields: object, history: string): Buffer =>
   Buffer.from(`${json(fields).slice(0, -1)},"${history}":[`);
 
-/** The whole request. Fields that change from step to step come last, which keeps each request a prefix of the next. */
-export const closeBody = (parts: ReadonlyArray<Buffer>, fields: object): Buffer => {
+/** The last request with each opening, in a buffer with room to grow. */
+const lastBodies = new WeakMap<Buffer, { readonly parts: ReadonlyArray<Buffer>; readonly bytes: Buffer }>();
+
+/**
+ * The whole request. Fields that change from step to step come last, which keeps each request a prefix of the next, so
+ * only what is new is copied. The result holds until the next request with the same opening.
+ */
+export const closeBody = (history: ReadonlyArray<Buffer>, fields: object): Buffer => {
   const rest = json(fields).slice(1);
-  return Buffer.concat([...parts, Buffer.from(rest === "}" ? "]}" : `],${rest}`)]);
+  const parts = [...history, Buffer.from(rest === "}" ? "]}" : `],${rest}`)];
+  const opening = parts[0] as Buffer;
+  const size = parts.reduce((total, part) => total + part.length, 0);
+  const last = lastBodies.get(opening);
+  const bytes = last && last.bytes.length >= size ? last.bytes : Buffer.allocUnsafeSlow(size * 2);
+  let inPlace = bytes === last?.bytes;
+  let offset = 0;
+  for (let index = 0; index < parts.length; index++) {
+    const part = parts[index] as Buffer;
+    const earlier = last?.parts[index];
+    inPlace &&= part === earlier || earlier?.equals(part) === true;
+    if (!inPlace) bytes.set(part, offset);
+    offset += part.length;
+  }
+  lastBodies.set(opening, { parts, bytes });
+  return bytes.subarray(0, size);
 };
 
 export const memoize = <Key extends object, Value>(compute: (key: Key) => Value): ((key: Key) => Value) => {
