@@ -8,16 +8,16 @@ import type { Host } from "../protocol/services/process.ts";
 import { forkJournal, memoryJournal, newHeader, newJournal, resumeJournal } from "../session/journal.ts";
 import { findSession, headerOf, journalPath, listSessions } from "../session/listing.ts";
 import { resolveLocations } from "./locations.ts";
+import { makeProcesses, type Processes } from "./processes.ts";
 
+/** What lasts when a session is rebuilt. */
 export interface Conversation {
   readonly locations: Locations;
   readonly journal: Journal;
+  readonly processes: Processes;
 }
 
-/** Finds or creates the chosen journal and holds its lock for the scope. */
-export const openConversation = (
-  options: ConversationOptions,
-): Effect.Effect<Conversation, ZiError, Host | Scope.Scope> =>
+const openJournal = (options: ConversationOptions) =>
   Effect.gen(function* () {
     const choice = options.session;
     const here = yield* resolveLocations(options);
@@ -36,3 +36,9 @@ export const openConversation = (
     const path = journalPath(locations, header.id);
     return { locations, journal: yield* source ? forkJournal(source.path, path, header) : newJournal(path, header) };
   });
+
+/** Finds or creates the chosen journal and holds its lock. Closing the scope stops the background commands. */
+export const openConversation = (
+  options: ConversationOptions,
+): Effect.Effect<Conversation, ZiError, Host | Scope.Scope> =>
+  Effect.zipWith(openJournal(options), makeProcesses, (opened, processes) => ({ ...opened, processes }));

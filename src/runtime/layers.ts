@@ -3,7 +3,6 @@ import * as Effect from "effect/Effect";
 import * as Layer from "effect/Layer";
 import type * as Scope from "effect/Scope";
 import { parentsCheckpoints } from "../integrations/subagents/ask-parent.ts";
-import { childrenLayer } from "../platform/children/layer.ts";
 import { addLayer } from "../platform/layers.ts";
 import { load } from "../platform/lazy.ts";
 import type { ZiError } from "../protocol/errors.ts";
@@ -28,8 +27,6 @@ import { trustLayer } from "../resources/trust.ts";
 import { accessLayer } from "../tools/access.ts";
 import { confirmationsLayer, type Ledger } from "../tools/confirmations.ts";
 import { checkpointsLayer } from "../workspace/checkpoints/layer.ts";
-import { sandboxLayer } from "../workspace/sandbox/layer.ts";
-import { shellLayer } from "../workspace/shell/layer.ts";
 import type { Conversation } from "./conversation.ts";
 
 type ProjectServices = Locations | Journal | Trust | Settings | Resources | Secrets | Models | Access;
@@ -50,10 +47,10 @@ const checkpoints = ({
 
 /** Every service of one session, each building on those before it. */
 export const buildServices = (
-  { locations, journal }: Conversation,
+  { locations, journal, processes }: Conversation,
   options: AgentOptions,
 ): Effect.Effect<Context.Context<SessionServices>, ZiError, Host | Approvals | Scope.Scope> =>
-  Effect.succeed(Context.add(Context.make(Locations, locations), Journal, journal)).pipe(
+  Effect.succeed(processes.services.pipe(Context.add(Locations, locations), Context.add(Journal, journal))).pipe(
     addLayer(trustLayer(options.trust)),
     addLayer(settingsLayer),
     addLayer(resourcesLayer(options)),
@@ -62,10 +59,8 @@ export const buildServices = (
     addLayer(Layer.effect(Secrets, makeSecrets(options.apiKey))),
     addLayer(Layer.effect(Models, makeModels(options.apiKey))),
     addLayer(accessLayer(options)),
-    addLayer(childrenLayer),
-    addLayer(sandboxLayer),
     addLayer(confirmationsLayer),
     addLayer(options.plan ? staging : Layer.empty),
     addLayer(checkpoints(options)),
-    addLayer(shellLayer),
+    addLayer(processes.shell),
   );

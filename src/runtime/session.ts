@@ -52,7 +52,8 @@ const assemble = ({ locations, journal }: Conversation, options: AgentOptions, e
     const settings = yield* Settings;
     const resources = yield* Resources;
     const jobs = yield* Jobs;
-    const { mask } = yield* Secrets;
+    const secrets = yield* Secrets;
+    const { mask } = secrets;
     yield* warnOfUndecidedTrust(trust);
 
     const selection = yield* makeSelection(options);
@@ -87,6 +88,7 @@ const assemble = ({ locations, journal }: Conversation, options: AgentOptions, e
       settings,
       trust,
       resources,
+      secrets,
       jobs,
       access: yield* Access,
       events: events.stream,
@@ -150,7 +152,7 @@ const assemble = ({ locations, journal }: Conversation, options: AgentOptions, e
     return session;
   });
 
-/** Builds the runtime for a conversation. Closing the scope stops the work and every child. */
+/** Builds the runtime for a conversation. Closing the scope stops the work, extensions, MCP servers and subagents. */
 export const startSession = (
   conversation: Conversation,
   options: AgentOptions,

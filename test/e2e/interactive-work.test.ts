@@ -333,31 +333,38 @@ it.concurrent("runs an extension's command, and stops a background command", asy
   await waitFor(() => !isAlive(pid));
 });
 
-it.concurrent("asks before a command stops a background command, and then tells the model", async (test) => {
-  const script = [call("bash", { command: "sleep 600", background: true }), "Started.", "Planned."];
+it.concurrent("keeps a background command through rebuilds, and asks before a change of session stops it", async (test) => {
+  const touch = (name: string) => call("bash", { command: `touch ${name}` });
+  const serve = call("bash", { command: "sleep 600", background: true });
+  const script = [[serve, touch("first")], "Started.", touch("planned"), "Planned.", touch("last"), "Done.", "Bye."];
   const world = await createWorld({ script }, test);
   const zi = openTerminal(world, test, ["Serve"]);
+  const run = async (text: string, expected: string) => {
+    await zi.ready();
+    await zi.enter(text);
+    await zi.see(expected);
+  };
   await zi.see("Started.");
-  await zi.ready();
   const pid = Number(/pid (\d+)/.exec(zi.text)?.[1]);
-  for (const [index, command] of ["/reload", "/new", "/login scripted", "/settings retryEnabled false"].entries()) {
-    await zi.enter(command);
-    await zi.see("This stops the background command sleep 600", index + 1);
-    await zi.see("Go on?");
-    zi.type("2");
-    await zi.see("Nothing was changed", index + 1);
-  }
-  expect([isAlive(pid), world.exists(join(world.agentDir, "settings.json"))]).toEqual([true, false]);
+  await run("/reload", "Reloaded");
+  await run("/settings retryEnabled false", "Set retryEnabled to false");
+  await run("/plan think", "Planned.");
+  await run("/apply", "That plan changes no file");
+  await run("Work", "Done.");
+  expect(["first", "planned", "last"].filter(world.exists)).toEqual(["first", "last"]);
 
-  await zi.enter("/plan think");
+  await run("/new", "This stops the background command sleep 600");
   await zi.see("Go on?");
+  zi.type("2");
+  await zi.see("Nothing was changed");
+  expect(isAlive(pid)).toBe(true);
+
+  await run("/fork", "Go on?");
   zi.type("1");
-  await zi.see("Planned.");
+  await zi.see("Forked from");
+  await run("And now", "Bye.");
   expect(isAlive(pid)).toBe(false);
-  expect(world.provider.request(2).text).toContain(`pid ${pid} was stopped`);
-  await zi.ready();
-  await zi.enter("/apply");
-  await zi.see("That plan changes no file");
+  expect(world.provider.request(6).text).toContain(`pid ${pid} was stopped`);
 });
 
 it.concurrent("keeps what is staged in a --plan run until it is applied", async (test) => {

@@ -64,17 +64,13 @@ export class App {
     });
   }
 
+  /** Moves to another conversation. That ends this one's background commands, so the user is asked first. */
   open(choice: SessionChoice, heading: string): Task {
-    return this.rebuilding(this.sessions.open(choice, heading));
-  }
-
-  /** Runs a change that rebuilds the runtime. That ends background commands, so the user is asked first. */
-  rebuilding<R>(change: Effect.Effect<unknown, ZiError, R>): Effect.Effect<void, ZiError, R> {
     return Effect.gen(this, function* () {
-      const jobs = this.sessions.current ? yield* this.sessions.current.jobs.list : [];
+      const jobs = yield* this.sessions.jobs;
       const actions = jobs.map(({ command }) => `This stops the background command ${oneLine(command, 200)}`);
       if (jobs.length > 0 && !(yield* this.front.confirm("Go on?", actions))) return;
-      yield* change;
+      yield* this.sessions.open(choice, heading);
     });
   }
 

@@ -1,10 +1,8 @@
 import * as Context from "effect/Context";
 import * as Effect from "effect/Effect";
 import * as Exit from "effect/Exit";
-import * as Layer from "effect/Layer";
 import * as Scope from "effect/Scope";
 import * as Stream from "effect/Stream";
-import { childrenLayer } from "../../platform/children/layer.ts";
 import type { ZiError } from "../../protocol/errors.ts";
 import type { AgentEvent } from "../../protocol/events.ts";
 import { addUsage, type Message, noUsage, type Usage } from "../../protocol/messages.ts";
@@ -19,7 +17,7 @@ import { Secrets } from "../../protocol/services/providers.ts";
 import { Trust } from "../../protocol/services/resources.ts";
 import type { AgentSession } from "../../protocol/services/session.ts";
 import { Settings } from "../../protocol/services/settings.ts";
-import { secretsLayer } from "../../providers/secrets.ts";
+import { Jobs } from "../../protocol/services/workspace.ts";
 import { trustLayer } from "../../resources/trust.ts";
 import { type Conversation, openConversation } from "../../runtime/conversation.ts";
 import { startSession } from "../../runtime/session.ts";
@@ -88,6 +86,13 @@ export class Sessions {
     return this.#open !== undefined;
   }
 
+  /** The conversation's background commands, which also run while there is no runtime. */
+  get jobs(): Jobs["list"] {
+    return Effect.suspend(() =>
+      this.#open ? Context.get(this.#open.processes.services, Jobs).list : Effect.succeed([]),
+    );
+  }
+
   /** The session. After a rebuild that failed, say over a broken settings file, each use tries again. */
   get session(): Effect.Effect<AgentSession, ZiError, Ambient> {
     return Effect.map(this.#ensureRunning(), ({ session }) => session);
@@ -126,17 +131,21 @@ export class Sessions {
       const trust = yield* this.#decideTrust();
       const running = yield* inNewScope(this.#start({ ...this.#agentOptions(), trust, plan }));
       this.#running = running;
-      this.mask = Context.get(running.services, Secrets).mask;
+      this.mask = running.session.secrets.mask;
       yield* this.refreshStatus();
       return running;
     });
   }
 
   close(): Effect.Effect<void> {
-    return Effect.zipRight(
-      this.#stop(),
-      Effect.suspend(() => (this.#open ? Scope.close(this.#open.scope, Exit.void) : Effect.void)),
-    );
+    return Effect.gen(this, function* () {
+      for (const { pid, command } of yield* this.jobs) {
+        this.#front.transcript.warning(`Stopped the background command: ${command}`);
+        this.notices.push(`The background command with pid ${pid} was stopped.`);
+      }
+      yield* this.#stop();
+      if (this.#open) yield* Scope.close(this.#open.scope, Exit.void);
+    });
   }
 
   refreshStatus(): Effect.Effect<void, never, Host> {
@@ -157,15 +166,10 @@ export class Sessions {
   }
 
   #stop() {
-    return Effect.gen(this, function* () {
+    return Effect.suspend(() => {
       const running = this.#running;
       this.#running = undefined;
-      if (!running) return;
-      for (const { pid, command } of yield* running.session.jobs.list) {
-        this.#front.transcript.warning(`Stopped the background command: ${command}`);
-        this.notices.push(`The background command with pid ${pid} was stopped.`);
-      }
-      yield* Scope.close(running.scope, Exit.void);
+      return running ? Scope.close(running.scope, Exit.void) : Effect.void;
     });
   }
 
@@ -195,15 +199,13 @@ export class Sessions {
         ask: (request) => this.#approve(request),
       });
       yield* Effect.forkScoped(Stream.runForEachChunk(session.events, (events) => this.#show(events)));
-      const project = Context.make(Locations, session.locations).pipe(
+      const services = this.conversation.processes.services.pipe(
+        Context.add(Locations, session.locations),
         Context.add(Settings, session.settings),
         Context.add(Trust, session.trust),
+        Context.add(Secrets, session.secrets),
       );
-      const more = yield* Effect.provide(
-        Layer.build(Layer.merge(secretsLayer(this.options.apiKey), childrenLayer)),
-        project,
-      );
-      return { session, services: Context.merge(project, more) };
+      return { session, services };
     }).pipe(Effect.interruptible);
   }
 

@@ -13,6 +13,7 @@ import type { Budget } from "./budget.ts";
 import type { SlashCommand, SubagentStatus } from "./integration.ts";
 import type { Locations } from "./locations.ts";
 import type { ProcessServices } from "./process.ts";
+import type { Secrets } from "./providers.ts";
 import type { Resources, Trust } from "./resources.ts";
 import type { Settings } from "./settings.ts";
 import type { JsonSchema } from "./tools.ts";
@@ -44,6 +45,7 @@ export interface AgentSession {
   readonly trust: Trust;
   readonly resources: Resources;
   readonly access: Access;
+  readonly secrets: Secrets;
   /** Exactly one consumer must run this. The work waits when it falls behind. It ends when the session closes. */
   readonly events: Stream.Stream<AgentEvent>;
   readonly state: Effect.Effect<SessionState>;

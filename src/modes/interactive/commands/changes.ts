@@ -63,10 +63,9 @@ export const undoChanges: Command = (app, args) => {
 export const plan: Command = (app, task) =>
   Effect.gen(function* () {
     if (!task) return yield* new ZiError({ code: "invalid_usage", message: "Say what to plan: /plan TASK." });
-    const send = Effect.onError(app.send({ text: task }), () => Effect.ignore(app.leavePlanning()));
     // Under --plan the runtime is a planning one already, and holds what has been staged.
-    if (app.sessions.options.plan) return yield* send;
-    yield* app.rebuilding(Effect.zipRight(app.sessions.restart({ plan: true }), send));
+    if (!app.sessions.options.plan) yield* app.sessions.restart({ plan: true });
+    yield* Effect.onError(app.send({ text: task }), () => Effect.ignore(app.leavePlanning()));
   });
 
 /** This session's latest plan, or else one that the user picks from the workspace's. */

@@ -11,8 +11,6 @@ import type { CommandName } from "../widgets/completion.ts";
 import type { Command } from "./command.ts";
 
 interface Builtin extends CommandName {
-  /** Whatever the user then chooses in it rebuilds the runtime. */
-  readonly rebuilds?: boolean;
   /** It replaces the runtime or changes files, which must not happen under running work. */
   readonly needsIdle?: boolean;
   readonly run: (app: App, args: string) => Task;
@@ -59,11 +57,11 @@ const builtins: ReadonlyArray<Builtin> = [
   { name: "export", argumentHint: "[file]", description: "Save the session as Markdown", run: lazily(sharing, "exportToFile") },
   { name: "agents", description: "List subagents and their profiles", run: lazily(work, "agents") },
   { name: "jobs", description: "List and stop background commands", run: lazily(work, "jobs") },
-  { name: "login", argumentHint: "[provider]", description: "Add an API key, or use a local server", needsIdle: true, rebuilds: true, run: lazily(accounts, "logIn") },
-  { name: "logout", argumentHint: "[provider]", description: "Remove a stored key", needsIdle: true, rebuilds: true, run: lazily(accounts, "logOut") },
-  { name: "trust", description: "Decide about this project's own configuration", needsIdle: true, rebuilds: true, run: lazily(project, "trust") },
+  { name: "login", argumentHint: "[provider]", description: "Add an API key, or use a local server", needsIdle: true, run: lazily(accounts, "logIn") },
+  { name: "logout", argumentHint: "[provider]", description: "Remove a stored key", needsIdle: true, run: lazily(accounts, "logOut") },
+  { name: "trust", description: "Decide about this project's own configuration", needsIdle: true, run: lazily(project, "trust") },
   { name: "settings", argumentHint: "[key] [value]", description: "See and change settings", needsIdle: true, run: lazily(project, "settings") },
-  { name: "reload", description: "Read settings, resources and extensions again", needsIdle: true, rebuilds: true, run: lazily(project, "reload") },
+  { name: "reload", description: "Read settings, resources and extensions again", needsIdle: true, run: lazily(project, "reload") },
   { name: "quit", description: "Leave zi", run: (app) => app.quit.open },
 ];
 
@@ -89,8 +87,7 @@ const run = (app: App, command: Builtin, args: string): Task =>
     if (args && !command.argumentHint) {
       return yield* new ZiError({ code: "invalid_usage", message: `Nothing may follow /${command.name}.` });
     }
-    const task = command.run(app, args);
-    yield* command.rebuilds ? app.rebuilding(task) : task;
+    yield* command.run(app, args);
   });
 
 /** The command that this text names, zi's own or an extension's. Templates and skills are prompts. */

@@ -52,7 +52,7 @@ export const settings: Command = (app, args) =>
     const question = field({ title: `${key}: ${description}`, hint: "empty for the default", text: asTyped(value) });
     const text = given || (yield* front.ask(question));
     if (text === undefined || (!given && text === asTyped(value))) return;
-    yield* app.rebuilding(changeSetting(app, key, text));
+    yield* changeSetting(app, key, text);
   });
 
 export const context: Command = ({ front: { transcript }, sessions }) =>

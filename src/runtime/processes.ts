@@ -1,0 +1,44 @@
+import * as Context from "effect/Context";
+import * as Effect from "effect/Effect";
+import * as Layer from "effect/Layer";
+import * as Scope from "effect/Scope";
+import { childrenLayer } from "../platform/children/layer.ts";
+import type { Supervisor } from "../platform/children/supervisor.ts";
+import { addLayer, buildLayer } from "../platform/layers.ts";
+import type { Access } from "../protocol/services/access.ts";
+import type { Children } from "../protocol/services/children.ts";
+import type { Locations } from "../protocol/services/locations.ts";
+import type { Host } from "../protocol/services/process.ts";
+import type { Secrets } from "../protocol/services/providers.ts";
+import type { Shell } from "../protocol/services/shell.ts";
+import { Jobs, type Sandbox } from "../protocol/services/workspace.ts";
+import { sandboxLayer } from "../workspace/sandbox/layer.ts";
+import { shellLayer } from "../workspace/shell/layer.ts";
+
+/** A conversation's processes. They outlive a rebuild of its session, so that `/reload` does not stop a server. */
+export interface Processes {
+  readonly services: Context.Context<Children | Supervisor | Jobs>;
+  /** A shell under one session's access. Its jobs, their logs and its temp folder stay when that session has ended. */
+  readonly shell: Layer.Layer<Sandbox | Shell, never, Access | Host | Locations | Secrets | Supervisor>;
+}
+
+export const makeProcesses: Effect.Effect<Processes, never, Host | Scope.Scope> = Effect.gen(function* () {
+  const scope = yield* Effect.scope;
+  const jobsByShell: Array<Jobs> = [];
+  const jobs: Jobs = {
+    list: Effect.map(
+      Effect.forEach(jobsByShell, ({ list }) => list),
+      (lists) => lists.flat(),
+    ),
+    stop: (pid) => Effect.forEach(jobsByShell, ({ stop }) => stop(pid), { discard: true }),
+  };
+  const shell = buildLayer(sandboxLayer).pipe(
+    addLayer(shellLayer),
+    Effect.map((built) => {
+      jobsByShell.push(Context.get(built, Jobs));
+      return Context.omit(Jobs)(built);
+    }),
+    Scope.extend(scope),
+  );
+  return { services: Context.add(yield* buildLayer(childrenLayer), Jobs, jobs), shell: Layer.effectContext(shell) };
+});
