@@ -1,3 +1,4 @@
+import { accessSync, constants, existsSync } from "node:fs";
 import * as Context from "effect/Context";
 import * as Effect from "effect/Effect";
 import * as FiberRef from "effect/FiberRef";
@@ -6,6 +7,8 @@ import * as HashSet from "effect/HashSet";
 import * as Layer from "effect/Layer";
 import * as Logger from "effect/Logger";
 import { readServers } from "../integrations/mcp/config.ts";
+import { tryFile } from "../platform/files.ts";
+import { ancestors } from "../platform/paths.ts";
 import { plural } from "../platform/text.ts";
 import type { NextAction, ZiError } from "../protocol/errors.ts";
 import { thinkingLevels } from "../protocol/models.ts";
@@ -63,6 +66,11 @@ const leftOutProblem = (trust: Trust): Problem => ({
   nextActions: [admitAction(trust)],
 });
 
+const checkWritable = (folder: string, option: string) =>
+  tryFile(`write to ${folder} (choose another folder with ${option})`, () =>
+    accessSync(ancestors(folder).find((each) => existsSync(each)) ?? folder, constants.W_OK | constants.X_OK),
+  );
+
 const survey = (trust: Trust, settings: Settings, { add, attempt, all }: ReturnType<typeof makeProblems>) =>
   Effect.gen(function* () {
     const { version, env } = yield* Host;
@@ -70,6 +78,7 @@ const survey = (trust: Trust, settings: Settings, { add, attempt, all }: ReturnT
     const { cwd, repositoryRoot, workspaceRoot, agentDir, sessionDir } = locations;
     const leftOut = trust.decision === "trusted" ? [] : trust.protectedPaths;
     if (leftOut.length > 0) add(leftOutProblem(trust));
+    yield* attempt(Effect.zipRight(checkWritable(agentDir, "--agent-dir"), checkWritable(sessionDir, "--session-dir")));
 
     const git = repositoryRoot ? yield* attempt(readGitState(repositoryRoot), "warning") : undefined;
     const { secrets, providers, model } =

@@ -100,3 +100,10 @@ it("reads git's state without running a program that the repository configures, 
   expect(existsSync(marker)).toBe(false);
   expect(readFileSync(world.path("repo/.git/index"))).toEqual(index);
 });
+
+it("reports an agent directory that cannot be written, and names the option that moves it", async () => {
+  const { problems } = await makeWorld({ agent: "a file" }).run(contextSnapshot());
+  expect(problems.items).toContainEqual(
+    expect.objectContaining({ severity: "error", message: expect.stringContaining("--agent-dir") }),
+  );
+});

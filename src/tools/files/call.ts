@@ -10,6 +10,7 @@ import type { Staging } from "../../protocol/services/workspace.ts";
 
 export interface FileServices {
   readonly locations: Locations;
+  readonly tempDir: string;
   readonly access: Access;
   readonly secrets: Secrets;
   readonly children: Children;

@@ -92,7 +92,13 @@ export const changeFile = (verb: string, call: FileCall, revise: Revise): Effect
   const action = `${verb} ${call.name}`;
   const change = attempt(action, () => applyRevision(call, revise));
   if (call.staging) return change;
-  return withLock(join(call.locations.agentDir, "locks", nameForPath(call.path)), change).pipe(
+  const name = nameForPath(call.path);
+  return withLock(join(call.locations.agentDir, "locks", name), change).pipe(
+    // A --no-session run works with an agent directory that cannot be written.
+    Effect.catchIf(
+      (error) => error._tag === "ZiError" && error.code === "file_error",
+      () => withLock(join(call.tempDir, `zi-${name}`), change),
+    ),
     Effect.catchTag("ZiError", (error) => cannot(action, error)),
   );
 };

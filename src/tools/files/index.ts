@@ -115,13 +115,15 @@ export const fileTools: Effect.Effect<
   never,
   Host | Locations | Access | Secrets | Children
 > = Effect.gen(function* () {
+  const { home, tempDir } = yield* Host;
   const services: FileServices = {
     locations: yield* Locations,
+    tempDir,
     access: yield* Access,
     secrets: yield* Secrets,
     children: yield* Children,
     staging: Option.getOrUndefined(yield* Effect.serviceOption(Staging)),
     seen: new Map(),
   };
-  return toolsFor(services, (yield* Host).home);
+  return toolsFor(services, home);
 });

@@ -159,3 +159,10 @@ test("a plan run stages changes, reads them back, says so and writes nothing", a
   expect((await bench.call("read", { path: "new/b" }, true)).value).toBe("b");
   expect([fs.readdirSync(bench.cwd), bench.text("a")]).toEqual([["a"], "one"]);
 });
+
+test("changes a file when the agent directory cannot hold a lock", async () => {
+  const bench = await workbench({ "a.txt": "one" });
+  fs.writeFileSync(bench.agentDir, "");
+  expect((await bench.edit("a.txt", "one", "two")).isError).toBe(false);
+  expect(bench.text("a.txt")).toBe("two");
+});
