@@ -32,11 +32,10 @@ const judgeWrite = (path: string, { access, agentDir, tempDir }: Situation): Ver
   const root = access.roots.find((candidate) => isInside(candidate, path));
   if (root === undefined) {
     if (isInside(tempDir, path)) return allow;
-    return {
-      kind: "ask",
-      reason: `${path} is outside the workspace`,
-      allowWith: shellCommand(["--add-dir", dirname(path)]),
-    };
+    const reason = `${path} is outside the workspace`;
+    // One file in the home directory is no reason to hand over all of it, with zi's keys and settings.
+    if (isInside(dirname(path), agentDir)) return { kind: "ask", reason };
+    return { kind: "ask", reason, allowWith: shellCommand(["--add-dir", dirname(path)]) };
   }
   const name = controlNameIn(root, path);
   return name ? { kind: "ask", reason: `${path} is protected, as part of ${name}` } : allow;

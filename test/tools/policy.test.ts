@@ -57,3 +57,10 @@ it("scopes a path rule to its folder", () => {
   expect(isAllowed(["write:/etc/app"], "write", write("/etc/apple"))).toBe(false);
   expect(isAllowed(["bash", "edit"], "write", write("/etc/app"))).toBe(false);
 });
+
+it("offers to add a file's folder, unless that would hand over the agent directory too", () => {
+  const access = { level: "workspace", plan: false, roots: ["/w"], allow: [], denyRead: [] } as const;
+  const situation = { access, agentDir: "/home/u/.zi/agent", tempDir: "/tmp", hasSandbox: true };
+  expect(judge(write("/home/u/lib/a"), false, situation)).toHaveProperty("allowWith", "--add-dir /home/u/lib");
+  expect(judge(write("/home/u/a"), false, situation)).toEqual({ kind: "ask", reason: expect.any(String) });
+});
