@@ -141,7 +141,7 @@ export const resolveInvocation = (args: Arguments, launch: Launch): Resolving<In
       noContextFiles: !!read.last("no-context-files"),
       access: yield* read.choice("access", accessLevels),
       addDirs: read.all("add-dir").map(read.toPath),
-      allow: read.all("allow"),
+      allow: read.all("allow").map((rule) => rule.replace(/(?<=^(?:write|edit):).+/s, read.toPath)),
       plan: !!read.last("plan"),
       subagent: !!read.last("subagent"),
       attachments,

@@ -26,6 +26,16 @@ describe("telling a command from a run", () => {
   ])("%j is a command: %s", (argv, expected) => expect(readArguments(argv).command !== undefined).toBe(expected));
 });
 
+it("starts the path of an --allow rule from where zi was launched", () => {
+  const rules = ["write:out", "edit:~/a", "bash:cat write:x", "write"].flatMap((rule) => ["--allow", rule]);
+  expect(resolve(["--cwd", "/other", ...rules]).options.allow).toEqual([
+    "write:/launch/out",
+    "edit:/home/u/a",
+    "bash:cat write:x",
+    "write",
+  ]);
+});
+
 describe("precedence", () => {
   it("lets the last occurrence win across spellings", () => {
     expect(resolve(["--mode", "json", "-p"]).mode).toBe("text");
