@@ -1,5 +1,8 @@
 import * as Effect from "effect/Effect";
+import * as FiberRef from "effect/FiberRef";
+import * as HashSet from "effect/HashSet";
 import type * as Layer from "effect/Layer";
+import * as Logger from "effect/Logger";
 import { budgetLayer } from "../agent/budget.ts";
 import { errorLine } from "../platform/diagnostics.ts";
 import { addLayer, buildLayer, runWith } from "../platform/layers.ts";
@@ -9,6 +12,7 @@ import { Cancellation, Host, type ProcessServices, Stdio } from "../protocol/ser
 import { Mode } from "../protocol/services/session.ts";
 import type { Arguments } from "./arguments.ts";
 import { type Invocation, resolveInvocation } from "./invocation.ts";
+import { directoryWords, withDirectories } from "./suggestions.ts";
 
 const modeLayers: Record<Exclude<Invocation["mode"], "auto">, () => Promise<Layer.Layer<Mode>>> = {
   text: async () => (await import("../modes/text.ts")).textMode,
@@ -42,11 +46,15 @@ export const runCli = (args: Arguments): Effect.Effect<number, never, ProcessSer
     const cancellation = yield* Cancellation;
     if (args.options.some(({ name }) => name === "version"))
       return yield* Effect.as(stdio.write(`${(yield* Host).version}\n`), 0);
+    const inContext = (message: unknown) => withDirectories([message].flat().join(" "), directoryWords(args.options));
     return yield* runAgent(args).pipe(
+      Effect.locallyWith(FiberRef.currentLoggers, HashSet.map(Logger.mapInput(inContext))),
       Effect.onError((cause) =>
         Effect.sync(() => {
           const reason = cancellation.reason();
-          if (reason?.cause !== "stdout closed") stdio.writeError(errorLine(toZiError(cause, reason?.cause)));
+          if (reason?.cause === "stdout closed") return;
+          const { code, message } = toZiError(cause, reason?.cause);
+          stdio.writeError(errorLine({ code, message: inContext(message) }));
         }),
       ),
       Effect.matchCause({ onSuccess: () => 0, onFailure: () => 1 }),

@@ -2,7 +2,7 @@ import type { GitState, Listing } from "../../operations/context/snapshot.ts";
 import { ContextSnapshot, contextSnapshot, nextActionsOf } from "../../operations/context.ts";
 import { plural } from "../../platform/text.ts";
 import { type Commands, query } from "./kit/command.ts";
-import { localTime, type Page, toned } from "./kit/page.ts";
+import { brief, localTime, type Page, toned } from "./kit/page.ts";
 import { inContext } from "./kit/report.ts";
 
 const shownItems = 8;
@@ -43,7 +43,7 @@ const pageOf = (snapshot: ContextSnapshot): Page => {
     ...listed("MCP servers", resources.mcpServers),
     ...snapshot.recentSessions.map(({ id, modified, title }, index) => [
       index === 0 ? "Sessions" : "",
-      `${id}  ${localTime(modified)}  ${title}`,
+      brief(`${id}  ${localTime(modified)}  ${title}`),
     ]),
     ...snapshot.problems.items.map(({ severity, message }) =>
       toned(severity === "error" ? "red" : "yellow", `\n${severity}: ${message}`),

@@ -4,9 +4,10 @@ import { commandExitCodes } from "../../protocol/error-codes.ts";
 import { toZiError, ZiError } from "../../protocol/errors.ts";
 import { Cancellation, Host, type ProcessServices } from "../../protocol/services/process.ts";
 import { resolveDirectories } from "../invocation.ts";
+import { directoryWords, isDirectoryOption } from "../suggestions.ts";
 import type { Audience, Commands, Work } from "./kit/command.ts";
 import { carryOut } from "./kit/confirm.ts";
-import { commonOptions, formats, outputOption } from "./kit/parameters.ts";
+import { formats, outputOption } from "./kit/parameters.ts";
 import { parseInput, selectCommand, splitWords, type Words } from "./kit/parse.ts";
 import { reportFailure, reportSuccess } from "./kit/report.ts";
 import { commandsOf } from "./registry.ts";
@@ -18,20 +19,17 @@ const has = ({ options }: Words, name: string): boolean => options.some((option)
 const requestedFormat = ({ options }: Words): string =>
   options.findLast(({ name }) => name === outputOption.name)?.value ?? "text";
 
-const directoryOptions = ({ options }: Words) =>
-  options.filter(({ name }) => commonOptions.some((common) => common.name === name && common.value));
-
 const audienceOf = (words: Words): Audience => ({
   format: formats.find((format) => format === requestedFormat(words)) ?? "text",
-  directoryOptions: shellCommand(directoryOptions(words).map(({ name, value = "" }) => `--${name}=${value}`)),
+  directoryOptions: directoryWords(words.options),
 });
 
 /** The call again, confirmed. The directory options are left out, since every suggested command gets them. */
 const confirmedCall = (argv: Argv, words: Words): string => {
   const dropped = new Set(
-    [...directoryOptions(words), ...words.options.filter(({ name }) => name === "plan")].flatMap(
-      ({ index, inlineValue }) => (inlineValue === false ? [index, index + 1] : index),
-    ),
+    words.options
+      .filter((option) => isDirectoryOption(option) || option.name === "plan")
+      .flatMap(({ index, inlineValue }) => (inlineValue === false ? [index, index + 1] : index)),
   );
   const front = argv.slice(0, words.optionsEnd).filter((_, index) => !dropped.has(index));
   return shellCommand(["zi", ...front, ...(has(words, "yes") ? [] : ["--yes"]), ...argv.slice(words.optionsEnd)]);

@@ -1,7 +1,7 @@
 import { DiscardedPlan, discardPlan, listPlans, PlanDetails, PlanList, showPlan } from "../../operations/plans.ts";
 import { oneLine, plural } from "../../platform/text.ts";
 import { type Commands, change, query } from "./kit/command.ts";
-import { header, localTime, patch, toned } from "./kit/page.ts";
+import { brief, header, localTime, patch, toned } from "./kit/page.ts";
 import { argument, flag } from "./kit/parameters.ts";
 
 const id = argument("ID", "A plan's id, or its start");
@@ -26,7 +26,7 @@ export const commands: Commands = [
                 localTime(plan.createdAt),
                 toned(statusTones[plan.status], plan.status),
                 `${plan.scope.length}`,
-                oneLine(plan.task, 60),
+                brief(oneLine(plan.task, 60)),
               ]),
             ],
           },

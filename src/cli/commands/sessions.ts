@@ -13,7 +13,7 @@ import {
 import { oneLine, plural } from "../../platform/text.ts";
 import { type Message, textOf, toolCallsOf } from "../../protocol/messages.ts";
 import { type Commands, change, located, passthrough, query } from "./kit/command.ts";
-import { header, localTime, type Page, toned } from "./kit/page.ts";
+import { brief, header, localTime, type Page, toned } from "./kit/page.ts";
 import { ageOption, argument, countOption, flag } from "./kit/parameters.ts";
 import { print } from "./kit/terminal.ts";
 
@@ -45,13 +45,12 @@ export const commands: Commands = [
       return {
         message: `${plural(sessions.length, "session")}.${hasMore ? ` ${more}` : ""}`,
         page: [
-          header("ID", "MODIFIED", "SIZE", ...(all ? ["DIRECTORY"] : []), "TITLE"),
+          header("ID", "MODIFIED", all ? "DIRECTORY" : "SIZE", "TITLE"),
           ...sessions.map((session) => [
             toned("cyan", session.id),
             localTime(session.modified),
-            size(session.bytes),
-            ...(all ? [session.cwd] : []),
-            oneLine(session.title, 60),
+            all ? session.cwd : size(session.bytes),
+            brief(oneLine(session.title, 60)),
           ]),
           ...(hasMore ? [toned("dim", more)] : []),
         ],

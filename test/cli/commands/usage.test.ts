@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Ajv } from "ajv";
 import { expect, onTestFinished, test } from "vitest";
-import { renderPage, toned } from "../../../src/cli/commands/kit/page.ts";
+import { brief, renderPage, toned } from "../../../src/cli/commands/kit/page.ts";
 import { shellCommand } from "../../../src/platform/shell-words.ts";
 import { Child } from "../../support/child.ts";
 import { call, createWorld, snapshot, type World, waitFor, ziPath } from "../../support/index.ts";
@@ -93,6 +93,33 @@ test("tables line up by display width, and outside text cannot drive the termina
   const page = [[toned("red", "日本"), "a\x1b]0;title\x07\nb"], ["x", "c"], { verbatim: "\x1b[2J+\n" }];
   expect(renderPage(page, { isTerminal: false, hasColour: false })).toBe("日本  a b\nx     c\n\x1b[2J+\n");
   expect(renderPage(page, { isTerminal: true, hasColour: true })).toBe("\x1b[31m日本\x1b[39m  a b\nx     c\n+\n");
+});
+
+test("a table fits the terminal: a title is cut, and other text goes on under its column", () => {
+  const page = [
+    ["a", brief("日本語のとても長い題名です")],
+    ["bb", "one two three four five"],
+  ];
+  expect(renderPage(page, { isTerminal: true, hasColour: false, columns: 20 })).toBe(
+    "a   日本語のとても…\nbb  one two three\n    four five\n",
+  );
+});
+
+test("the commands that a run's messages quote work with the run's directories", async () => {
+  const script = [call("write", { path: "a", content: "a" }), "Planned."];
+  const world = await createWorld({ script, files: { ".zi/SYSTEM.md": "Be brief." } });
+  const elsewhere = { cwd: world.home, env: { ZI_AGENT_DIR: join(world.root, "other") } };
+  const directories = ["--agent-dir", world.agentDir, "--cwd", world.cwd];
+  const follow = (quoted: string) => world.shell(quoted, elsewhere);
+
+  const planned = await world.run([...directories, "--plan", "-p", "Add a"], elsewhere);
+  await follow(`${/Perform it with: (.*)/.exec(planned.stderr)?.[1]} --yes`);
+  expect(world.read("a")).toBe("a");
+
+  world.write(".zi/prompts/review.md", "Review.");
+  const refused = await world.run([...directories, "-p", "/review"], elsewhere);
+  await follow(/trust_required.*run: (.*)/.exec(refused.stderr)?.[1] ?? "false");
+  expect((await world.run(["trust", "status", "-o", "json"])).json.data.decision).toBe("trusted");
 });
 
 test.runIf(process.platform === "linux")("at a terminal zi asks, hides a key, and honours NO_COLOR", async () => {

@@ -1,4 +1,4 @@
-import { type Page, toned } from "../kit/page.ts";
+import { type Page, toned, wrap } from "../kit/page.ts";
 import type { OptionInfo } from "../kit/parameters.ts";
 import { registry } from "../registry.ts";
 import type { Capability, Manual } from "./manual.ts";
@@ -6,9 +6,6 @@ import type { Capability, Manual } from "./manual.ts";
 type Entry = readonly [term: string, meaning: string];
 
 const width = 80;
-
-const wrap = (text: string, room: number): ReadonlyArray<string> =>
-  text.match(new RegExp(`\\S(?:.{0,${room - 1}}(?= |$)|\\S*)`, "g")) ?? [""];
 
 const section = (title: string, entries: ReadonlyArray<Entry>): Page => {
   if (entries.length === 0) return [];

@@ -25,7 +25,7 @@ export type Directories = Work<Omit<ConversationOptions, "session">>;
 
 export interface Audience {
   readonly format: Format;
-  /** The directory options of this call, as shell words. A suggested command needs them to mean the same. */
+  /** The directory options of this call, as shell words. */
   readonly directoryOptions: string;
 }
 

@@ -3,7 +3,7 @@ import { eastAsianWidth } from "get-east-asian-width";
 import { printable } from "../../../platform/terminal-text.ts";
 
 export type Tone = "bold" | "dim" | "cyan" | "green" | "yellow" | "red";
-export type Span = string | { readonly text: string; readonly tone: Tone };
+export type Span = string | { readonly text: string; readonly tone?: Tone; readonly mayBeCut?: boolean };
 /** Rows that follow each other form a table. */
 export type Row = ReadonlyArray<Span>;
 /** A product for other programs, such as a patch. It is altered only for a terminal. */
@@ -18,9 +18,18 @@ export type Page = ReadonlyArray<Span | Row | Verbatim>;
 export interface Screen {
   readonly isTerminal: boolean;
   readonly hasColour: boolean;
+  /** Where it is known, a table's last column is fitted into it. */
+  readonly columns?: number | undefined;
 }
 
 export const toned = (tone: Tone, text: string): Span => ({ text, tone });
+
+/** The last cell of a row that should stay on one line, such as a title. */
+export const brief = (text: string): Span => ({ text, mayBeCut: true });
+
+/** Lines of at most `room` characters, broken between words. */
+export const wrap = (text: string, room: number): ReadonlyArray<string> =>
+  text.match(new RegExp(`\\S(?:.{0,${room - 1}}(?= |$)|\\S*)`, "g")) ?? [""];
 
 export const header = (...names: ReadonlyArray<string>): Row => names.map((name) => toned("dim", name));
 
@@ -47,7 +56,17 @@ const widthOf = (text: string): number =>
     0,
   );
 
-export const renderPage = (page: Page, { isTerminal, hasColour }: Screen): string => {
+const narrowestColumn = 12;
+
+const linesWithin = (text: string, span: Span, room: number): ReadonlyArray<string> => {
+  if (widthOf(text) <= room) return [text];
+  if (typeof span === "string" || !span.mayBeCut) return room > narrowestColumn ? wrap(text, room) : [text];
+  const kept = [...text];
+  while (widthOf(kept.join("")) >= room) kept.pop();
+  return [`${kept.join("")}…`];
+};
+
+export const renderPage = (page: Page, { isTerminal, hasColour, columns }: Screen): string => {
   const paint = (text: string, tone: Tone | undefined) =>
     hasColour && tone && text ? styleText(tone, text, { validateStream: false }) : text;
 
@@ -60,7 +79,14 @@ export const renderPage = (page: Page, { isTerminal, hasColour }: Screen): strin
       }
     }
     const pad = (text: string, column: number) => " ".repeat(Math.max(0, (widths[column] ?? 0) - widthOf(text)));
-    const lines = cells.map((row) => row.map(({ text, span }, at) => paint(text, toneOf(span)) + pad(text, at)));
+    const indent = widths.reduce((total, width) => total + width + 2, 0);
+    const room = Math.max(narrowestColumn, (columns || Number.POSITIVE_INFINITY) - indent);
+    const lines = cells.map((row) =>
+      row.map(({ text, span }, at) => {
+        const parts = at === widths.length ? linesWithin(text, span, room) : [text];
+        return parts.map((part) => paint(part, toneOf(span))).join(`\n${" ".repeat(indent)}`) + pad(text, at);
+      }),
+    );
     return lines.map((line) => `${line.join("  ").trimEnd()}\n`).join("");
   };
 

@@ -1,4 +1,4 @@
-import { kill, pid } from "node:process";
+import { kill, pid, stdout } from "node:process";
 import * as Effect from "effect/Effect";
 import { load } from "../../../platform/lazy.ts";
 import { Host, Stdio } from "../../../protocol/services/process.ts";
@@ -10,7 +10,9 @@ export const print = (page: Page, stream: "stdout" | "stderr" = "stdout"): Effec
     const stdio = yield* Stdio;
     const { env } = yield* Host;
     const isTerminal = stdio.isTerminal(stream);
-    const text = renderPage(page, { isTerminal, hasColour: isTerminal && !env.NO_COLOR && env.TERM !== "dumb" });
+    const hasColour = isTerminal && !env.NO_COLOR && env.TERM !== "dumb";
+    const columns = isTerminal && stream === "stdout" ? stdout.columns : undefined;
+    const text = renderPage(page, { isTerminal, hasColour, columns });
     if (text === "") return;
     if (stream === "stdout") yield* stdio.write(text);
     else stdio.writeError(text);
