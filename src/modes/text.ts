@@ -9,6 +9,7 @@ import { Stdio } from "../protocol/services/process.ts";
 import { Mode } from "../protocol/services/session.ts";
 import { describeCall } from "./describe-call.ts";
 import { runHeadless } from "./headless/run.ts";
+import { isEmptyPlan, nothingStaged } from "./plan-outcome.ts";
 
 const progressOf = (event: AgentEvent): string | undefined => {
   if (event.type === "turn_start") return "thinking";
@@ -21,6 +22,13 @@ const progressLine = (text: string): string => `\x1b[?7l${oneLine(printable(text
 
 const productOf = ({ output, text }: RunResult): string =>
   output === undefined ? text && `${text}\n` : jsonLine(output);
+
+const adviseOnPlan = (agentDir: string, id: string) =>
+  Effect.flatMap(isEmptyPlan(agentDir, id), (isEmpty) =>
+    Effect.log(
+      isEmpty ? `${nothingStaged}.` : `Review the plan with: zi plans show ${id}. Perform it with: zi apply ${id}`,
+    ),
+  );
 
 /** The last answer on stdout, and one line of progress on stderr when a person is watching. */
 export const textMode: Layer.Layer<Mode> = Layer.succeed(Mode, {
@@ -46,10 +54,7 @@ export const textMode: Layer.Layer<Mode> = Layer.succeed(Mode, {
             showProgress("");
             const product = productOf(result);
             if (product) yield* stdio.write(stdio.isTerminal("stdout") ? printable(product) : product);
-            if (result.planId)
-              yield* Effect.log(
-                `Review the plan with: zi plans show ${result.planId}. Perform it with: zi apply ${result.planId}`,
-              );
+            if (result.planId) yield* adviseOnPlan(options.agentDir, result.planId);
           }),
       });
     }),

@@ -348,7 +348,8 @@ it.concurrent("keeps a background command through rebuilds, and asks before a ch
   const pid = Number(/pid (\d+)/.exec(zi.text)?.[1]);
   await run("/reload", "Reloaded");
   await run("/settings retryEnabled false", "Set retryEnabled to false");
-  await run("/plan think", "Planned.");
+  await run("/plan think", "Nothing was staged");
+  expect(zi.text).not.toContain("Plan ready");
   await run("/apply", "That plan changes no file");
   await run("Work", "Done.");
   expect(["first", "planned", "last"].filter(world.exists)).toEqual(["first", "last"]);

@@ -126,7 +126,7 @@ export class Activity {
     ];
   }
 
-  #settle({ error, changes, undoable, planId }: RunResult): void {
+  #settle({ error, changes, undoable }: RunResult): void {
     const transcript = this.#transcript;
     transcript.endReply();
     this.working = this.promptShown = false;
@@ -137,8 +137,7 @@ export class Activity {
     if (error?.code === "interrupted") transcript.warning("Interrupted");
     else if (error) transcript.error(error.message);
     if (error?.code === "context_overflow") transcript.note("/compact frees room, and /new starts afresh");
-    if (planId) transcript.success("Plan ready, and nothing is changed yet · /apply performs it");
-    else if (changes.length > 0) {
+    if (changes.length > 0) {
       transcript.note(dotted(`${plural(changes.length, "file")} changed`, undoable ? "/diff · /undo" : "no undo"));
     }
   }

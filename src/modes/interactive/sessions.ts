@@ -8,6 +8,7 @@ import type { AgentEvent } from "../../protocol/events.ts";
 import { addUsage, type Message, noUsage, type Usage } from "../../protocol/messages.ts";
 import type { ThinkingLevel } from "../../protocol/models.ts";
 import type { AgentOptions, RunOptions, SessionChoice } from "../../protocol/options.ts";
+import type { RunResult } from "../../protocol/result.ts";
 import { type ApprovalRequest, Approvals } from "../../protocol/services/access.ts";
 import type { Budget } from "../../protocol/services/budget.ts";
 import type { Children } from "../../protocol/services/children.ts";
@@ -21,6 +22,7 @@ import { Jobs } from "../../protocol/services/workspace.ts";
 import { trustLayer } from "../../resources/trust.ts";
 import { type Conversation, openConversation } from "../../runtime/conversation.ts";
 import { startSession } from "../../runtime/session.ts";
+import { isEmptyPlan, nothingStaged } from "../plan-outcome.ts";
 import { askApproval } from "./approvals.ts";
 import { fromHome } from "./format.ts";
 import type { Front } from "./front.ts";
@@ -218,18 +220,28 @@ export class Sessions {
   }
 
   #show(events: Iterable<AgentEvent>) {
-    const { activity, awake, ui } = this.#front;
-    let onlyProgress = true;
-    for (const event of events) {
-      activity.handle(event);
-      onlyProgress &&= event.type === "message_update" || event.type === "tool_execution_update";
-      if (event.type === "message_end") this.#usage.since = addUsage(this.#usage.since, usageOf(event.message));
-      if (event.type !== "agent_settled") continue;
+    return Effect.gen(this, function* () {
+      const { activity, awake, ui } = this.#front;
+      let onlyProgress = true;
+      for (const event of events) {
+        activity.handle(event);
+        onlyProgress &&= event.type === "message_update" || event.type === "tool_execution_update";
+        if (event.type === "message_end") this.#usage.since = addUsage(this.#usage.since, usageOf(event.message));
+        if (event.type === "agent_settled") yield* this.#settle(event.result);
+      }
+      ui.refresh();
+      if (!onlyProgress) yield* Effect.zipRight(awake.open, this.refreshStatus());
+    });
+  }
+
+  #settle({ usage, planId }: RunResult) {
+    return Effect.gen(this, function* () {
+      const { transcript } = this.#front;
       // The result also counts subagents and compaction.
-      this.#usage = { settled: addUsage(this.#usage.settled, event.result.usage), since: noUsage };
+      this.#usage = { settled: addUsage(this.#usage.settled, usage), since: noUsage };
+      if (planId && (yield* isEmptyPlan(this.conversation.locations.agentDir, planId))) transcript.note(nothingStaged);
+      else if (planId) transcript.success("Plan ready, and nothing is changed yet · /apply performs it");
       this.onSettled();
-    }
-    ui.refresh();
-    return onlyProgress ? Effect.void : Effect.zipRight(awake.open, this.refreshStatus());
+    });
   }
 }
