@@ -2,6 +2,7 @@ import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as Effect from "effect/Effect";
 import * as Layer from "effect/Layer";
+import { describeCall } from "../platform/describe-call.ts";
 import { tryFile } from "../platform/files.ts";
 import { printable } from "../platform/terminal-text.ts";
 import { ZiError } from "../protocol/errors.ts";
@@ -10,7 +11,6 @@ import { textOf } from "../protocol/messages.ts";
 import type { RunOptions } from "../protocol/options.ts";
 import { Host, Stdio } from "../protocol/services/process.ts";
 import { Mode } from "../protocol/services/session.ts";
-import { describeCall } from "./describe-call.ts";
 import { runHeadless } from "./headless/run.ts";
 
 const task = "The test fails. Find the bug and fix it.";

@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect";
 import * as Layer from "effect/Layer";
+import { describeCall } from "../platform/describe-call.ts";
 import { jsonLine } from "../platform/jsonl.ts";
 import { printable } from "../platform/terminal-text.ts";
 import { oneLine } from "../platform/text.ts";
@@ -7,7 +8,6 @@ import type { AgentEvent } from "../protocol/events.ts";
 import type { RunResult } from "../protocol/result.ts";
 import { Stdio } from "../protocol/services/process.ts";
 import { Mode } from "../protocol/services/session.ts";
-import { describeCall } from "./describe-call.ts";
 import { runHeadless } from "./headless/run.ts";
 import { isEmptyPlan, nothingStaged } from "./plan-outcome.ts";
 

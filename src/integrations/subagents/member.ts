@@ -1,6 +1,7 @@
 import * as Deferred from "effect/Deferred";
 import * as Effect from "effect/Effect";
 import type * as Scope from "effect/Scope";
+import { describeCall } from "../../platform/describe-call.ts";
 import { shellCommand } from "../../platform/shell-words.ts";
 import { oneLine } from "../../platform/text.ts";
 import type { AgentEvent } from "../../protocol/events.ts";
@@ -87,10 +88,7 @@ export const makeMember = (
 
     const onEvent = (event: AgentEvent) => {
       if (event.type === "turn_start") progress.activity = "thinking";
-      if (event.type === "tool_execution_start") {
-        const subject = Object.values(event.args).find((value) => typeof value === "string") ?? "";
-        progress.activity = oneLine(`${event.toolName} ${subject}`, 80);
-      }
+      if (event.type === "tool_execution_start") progress.activity = oneLine(describeCall(event), 80);
       if (event.type !== "message_end" || event.message.role !== "assistant") return;
       if (event.message.stopReason === "aborted" || event.message.stopReason === "error") return;
       spend(event.message.usage);

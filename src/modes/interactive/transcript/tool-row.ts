@@ -1,9 +1,9 @@
+import { subjectOf } from "../../../platform/describe-call.ts";
 import { isInside } from "../../../platform/paths.ts";
 import { printable } from "../../../platform/terminal-text.ts";
 import { oneLine, plural } from "../../../platform/text.ts";
 import { type InputBlock, type ToolDetails, textOf } from "../../../protocol/messages.ts";
 import type { ToolArguments } from "../../../protocol/services/tools.ts";
-import { describeCall } from "../../describe-call.ts";
 import { bold, dim, green, red } from "../terminal/style.ts";
 import { clip, widthOf, wrap } from "../terminal/text.ts";
 import { renderDiff } from "./diff.ts";
@@ -39,12 +39,12 @@ const verbs: Readonly<Record<string, string>> = {
 /** Their output is for the model: the row says only how much there was. */
 const quietTools = new Set(["read", "grep", "find", "write", "edit", "spawn_subagent", "assign_subagent_task"]);
 
-const subjectOf = ({ name, args }: Call, cwd: string): string => {
+const shownSubject = ({ name, args }: Call, cwd: string): string => {
   const text = (key: string) => (typeof args[key] === "string" ? args[key] : "");
   const path = text("path") !== cwd && isInside(cwd, text("path")) ? text("path").slice(cwd.length + 1) : text("path");
   if (!Object.hasOwn(verbs, name)) return Object.keys(args).length > 0 ? JSON.stringify(args) : "";
   if (text("task")) return `${text("name")}: ${text("task")}`;
-  const subject = describeCall({ toolName: "", args: { ...args, path: path || undefined } }).slice(1);
+  const subject = subjectOf({ ...args, path: path || undefined });
   return text("pattern") && path ? `${subject} in ${path}` : subject;
 };
 
@@ -55,7 +55,7 @@ const verbOf = ({ name }: Call): string =>
 
 /** What a call does, on one row. */
 export const callTitle = (call: Call, cwd: string): string =>
-  `${verbOf(call)} ${oneLine(printable(subjectOf(call, cwd).slice(0, 4000)), 300)}`.trimEnd();
+  `${verbOf(call)} ${oneLine(printable(shownSubject(call, cwd).slice(0, 4000)), 300)}`.trimEnd();
 
 /** Output as a terminal would have left it: a progress bar shows its last state. */
 export const outputLines = (output: string): Array<string> => {
@@ -113,7 +113,7 @@ export const foldedRows = (call: Call, result: CallResult, cwd: string, width: n
 
 /** A finished call with all of its arguments and its result. */
 export const expandedRows = (call: Call, result: CallResult, cwd: string, width: number): Array<string> => [
-  ...wrap(`${verbOf(call)} ${printable(subjectOf(call, cwd))}`, width, `${bullet(result)} `, "  "),
+  ...wrap(`${verbOf(call)} ${printable(shownSubject(call, cwd))}`, width, `${bullet(result)} `, "  "),
   "",
   ...(result.details?.diff
     ? renderDiff(result.details.diff, { fileNames: false }).rows.flatMap((row) => wrap(row, width, "", "      "))
