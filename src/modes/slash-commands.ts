@@ -1,10 +1,17 @@
 import type * as Effect from "effect/Effect";
 import type { ZiError } from "../protocol/errors.ts";
+import type { CommandName } from "../protocol/rpc.ts";
 import type { AgentSession } from "../protocol/services/session.ts";
 
-/** What a program can invoke by `/NAME`: extensions' commands, templates and skills. */
-export const slashCommandsOf = ({ commands, resources }: AgentSession): Array<{ name: string; description: string }> =>
-  [...commands, ...resources.templates, ...resources.skills].map(({ name, description }) => ({ name, description }));
+/** What `/NAME` can invoke in every mode: extensions' commands, templates and skills. */
+export const slashCommandsOf = ({ commands, resources }: AgentSession): ReadonlyArray<CommandName> =>
+  [...commands, ...resources.templates, ...resources.skills].map(
+    ({ name, description, argumentHint }: CommandName) => ({
+      name,
+      description,
+      argumentHint,
+    }),
+  );
 
 /** The invocation of the extension command that this text names, if it names one. */
 export const extensionCommandIn = (

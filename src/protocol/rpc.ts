@@ -15,6 +15,13 @@ export const rpcLimits = {
 
 export type Empty = Readonly<Record<string, unknown>>;
 
+export interface CommandName {
+  readonly name: string;
+  readonly description: string;
+  /** What may follow the name, such as `<file> [focus]`. */
+  readonly argumentHint?: string;
+}
+
 export interface RpcMethods {
   "session.get_state": { params: Empty; result: SessionState };
   "session.get_messages": {
@@ -46,7 +53,7 @@ export interface RpcMethods {
   };
   "command.list": {
     params: Empty;
-    result: { readonly commands: ReadonlyArray<{ readonly name: string; readonly description: string }> };
+    result: { readonly commands: ReadonlyArray<CommandName> };
   };
   "command.invoke": {
     params: { readonly name: string; readonly arguments?: string };

@@ -174,7 +174,7 @@ describe.concurrent("RPC mode", () => {
     const options = {
       script: ["long ".repeat(500), "short"],
       model: { reasoning: true },
-      agentFiles: { "prompts/greet.md": "Greet $1." },
+      agentFiles: { "prompts/greet.md": "---\nargument-hint: <who>\n---\nGreet $1." },
     };
     const { world, request, finish } = await connect(options, test);
     expect(JSON.stringify((await request("model.list")).result)).not.toContain("127.0.0.1");
@@ -182,7 +182,7 @@ describe.concurrent("RPC mode", () => {
     expect((await request("model.select", { provider: "scripted", id: "m" })).result.model.id).toBe("m");
     const { levels } = (await request("thinking.list")).result;
     expect((await request("thinking.select", { level: "max" })).result.level).toBe(levels.at(-1));
-    expect((await request("command.list")).result.commands).toMatchObject([{ name: "greet" }]);
+    expect((await request("command.list")).result.commands).toMatchObject([{ name: "greet", argumentHint: "<who>" }]);
     await request("connection.set_events", { mode: "none" });
     await request("command.invoke", { name: "greet", arguments: "everyone" });
     await request("session.await_idle");

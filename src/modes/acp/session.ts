@@ -6,6 +6,7 @@ import * as Stream from "effect/Stream";
 import { errorOf, type ZiError } from "../../protocol/errors.ts";
 import { modelReference } from "../../protocol/models.ts";
 import type { AgentOptions, ConversationOptions } from "../../protocol/options.ts";
+import type { CommandName } from "../../protocol/rpc.ts";
 import { type ApprovalAnswer, type ApprovalRequest, Approvals } from "../../protocol/services/access.ts";
 import type { Budget } from "../../protocol/services/budget.ts";
 import type { Host } from "../../protocol/services/process.ts";
@@ -62,6 +63,12 @@ const serverEntry = (server: Acp.McpServer) =>
   "url" in server
     ? { type: server.type, url: server.url, headers: valuesOf(server.headers) }
     : { command: server.command, args: server.args, env: valuesOf(server.env) };
+
+const toAvailableCommand = ({ name, description, argumentHint }: CommandName): Acp.AvailableCommand => ({
+  name,
+  description,
+  input: argumentHint ? { hint: argumentHint } : undefined,
+});
 
 const selector = (
   id: string,
@@ -137,7 +144,10 @@ export const openEditorSession = (
         ];
       }),
       announceCommands: send([
-        { sessionUpdate: "available_commands_update", availableCommands: slashCommandsOf(agent) },
+        {
+          sessionUpdate: "available_commands_update",
+          availableCommands: slashCommandsOf(agent).map(toAvailableCommand),
+        },
       ]),
     };
   });

@@ -49,7 +49,7 @@ export const rpcMethods: MethodSchemas = {
   },
   "command.list": {
     params: JsonObject,
-    result: Struct({ commands: Schema.Array(Struct({ name: Text, description: Text })) }),
+    result: Struct({ commands: Schema.Array(Struct({ name: Text, description: Text, argumentHint: optional(Text) })) }),
   },
   "command.invoke": { params: Struct({ name: Text, arguments: optional(Text) }), result: said },
   "model.list": { params: JsonObject, result: Struct({ models: Schema.Array(ModelDescriptor) }) },

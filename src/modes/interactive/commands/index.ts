@@ -2,12 +2,12 @@ import * as Effect from "effect/Effect";
 import { load } from "../../../platform/lazy.ts";
 import { printable } from "../../../platform/terminal-text.ts";
 import { ZiError } from "../../../protocol/errors.ts";
-import { extensionCommandIn } from "../../slash-commands.ts";
+import type { CommandName } from "../../../protocol/rpc.ts";
+import { extensionCommandIn, slashCommandsOf } from "../../slash-commands.ts";
 import type { App, Task } from "../app.ts";
 import { keyRows } from "../keys.ts";
 import { bold, cyan } from "../terminal/style.ts";
 import { columns } from "../terminal/text.ts";
-import type { CommandName } from "../widgets/completion.ts";
 import type { Command } from "./command.ts";
 
 interface Builtin extends CommandName {
@@ -73,7 +73,7 @@ const aliases: ReadonlyMap<string, string> = new Map([
 
 /** Everything that may follow a slash. zi's own commands win over others of the same name. */
 export const commandNames = ({ sessions: { current } }: App): ReadonlyArray<CommandName> => {
-  const added = current ? [...current.commands, ...current.resources.templates, ...current.resources.skills] : [];
+  const added = current ? slashCommandsOf(current) : [];
   return [...builtins, ...added.filter(({ name }) => !builtins.some((builtin) => builtin.name === name))];
 };
 

@@ -1,12 +1,6 @@
 import { fuzzyFilter } from "@earendil-works/pi-tui/dist/fuzzy.js";
+import type { CommandName } from "../../../protocol/rpc.ts";
 import type { Item } from "./list.ts";
-
-export interface CommandName {
-  readonly name: string;
-  readonly description: string;
-  /** `<task>` must be given, and `[path]` may be. */
-  readonly argumentHint?: string;
-}
 
 export interface CompletionSources {
   readonly commands: () => ReadonlyArray<CommandName>;
