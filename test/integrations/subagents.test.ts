@@ -1,5 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import { expect, it } from "vitest";
+import { openTerminal } from "../modes/interactive/terminal.ts";
 import {
   call,
   createWorld,
@@ -281,6 +283,21 @@ it.concurrent("passes a child's confirmation to the RPC client, and refuses it w
   await rpc(parent, "approval.respond", { approvalId, allow: true });
   await rpc(parent, "session.await_idle");
   expect([".zi/a", ".zi/b"].filter(world.exists)).toEqual([".zi/b"]);
+});
+
+it.concurrent("lets a child wait for as long as its parent asks a person", async (test) => {
+  const { world } = await createFamily(
+    [[spawn("a"), wait()], "All done."],
+    (_, step) => (step === 0 ? call("write", { path: ".zi/a", content: "" }) : "Result"),
+    { agentFiles: { "settings.json": { approvalTimeoutMs: 1 } } },
+    test,
+  );
+  const zi = openTerminal(world, test, ["Go"]);
+  await zi.see("Allow it?");
+  await setTimeout(200);
+  zi.type("1");
+  await zi.see("All done.");
+  expect(world.exists(".zi/a")).toBe(true);
 });
 
 it.concurrent("stops children that would go on for ever when the shared budget runs out", async (test) => {

@@ -20,7 +20,7 @@ import { Secrets } from "../../protocol/services/providers.ts";
 import type { ToolContext, ToolOutput } from "../../protocol/services/tools.ts";
 import { Sandbox } from "../../protocol/services/workspace.ts";
 import { onDemand, startHelper } from "../helper-process.ts";
-import { Stopwatch } from "./stopwatch.ts";
+import { Stopwatch } from "../stopwatch.ts";
 
 export type CellServices = Children | Host | Journal | Locations | Sandbox | Secrets;
 
@@ -74,7 +74,7 @@ const recordCell = (context: ToolContext, limits: CellLimits) =>
       call: async ({ name, args }: Parameters<CellOwner["call"]>[0]): Promise<unknown> => {
         if (++record.calls > limits.calls) throw new Error(`A cell may make ${limits.calls} calls. Split the work.`);
         if (name === "code") throw new Error("A cell cannot run another cell.");
-        const output = await record.clock.pausedFor(runPromise(context.call(name, args, { fromCell: true })));
+        const output = await runPromise(record.clock.pausedFor(context.call(name, args, { fromCell: true })));
         if (output.isError) throw new Error(textOf(output.content));
         record.receipts.push(...(output.receipts ?? []));
         for (const block of output.content) {

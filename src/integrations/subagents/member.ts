@@ -17,6 +17,7 @@ import { Settings } from "../../protocol/services/settings.ts";
 import { Checkpoints } from "../../protocol/services/workspace.ts";
 import { Ledger } from "../../tools/confirmations.ts";
 import { onDemand } from "../helper-process.ts";
+import { Stopwatch } from "../stopwatch.ts";
 import { questions } from "./ask-parent.ts";
 import { startChild } from "./child.ts";
 import { type LaunchServices, launchFor, type Parent } from "./launch.ts";
@@ -78,6 +79,7 @@ export const makeMember = (
     const reasonsAsked = new Set<string>();
     const signed = (reason: string) => `${reason} (subagent ${name})`;
     let tally = freshTally();
+    let clock = new Stopwatch();
 
     const spend = (usage: Usage) => {
       budget.spend(usage);
@@ -124,12 +126,16 @@ export const makeMember = (
         return parent.policy({ id, name: toolName, arguments: args });
       reasonsAsked.add(reason);
       const request = { toolCallId: id, toolName, args, rule, reason: signed(reason) };
-      return confirmations.confirm(request, shellCommand(["--allow", rule ?? toolName]));
+      return clock.pausedFor(confirmations.confirm(request, shellCommand(["--allow", rule ?? toolName])));
     };
 
     const start = Effect.flatMap(launchFor(parent, profile), (launch) => startChild(launch, { onEvent, decide }));
     const child = yield* onDemand(start, () => true);
     const overdue = stopped(`It took over ${subagentWorkTimeoutMs} ms (subagentWorkTimeoutMs). Its edits so far stay.`);
+    const timeUp = Effect.suspend(() => {
+      clock = new Stopwatch();
+      return Effect.as(clock.reaches(subagentWorkTimeoutMs), overdue);
+    });
 
     return {
       progress: () => progress,
@@ -147,7 +153,7 @@ export const makeMember = (
             }),
           }),
           Effect.raceFirst(Deferred.await(outOfBudget)),
-          Effect.raceFirst(Effect.as(Effect.sleep(subagentWorkTimeoutMs), overdue)),
+          Effect.raceFirst(timeUp),
           Effect.ensuring(Effect.sync(() => turnstile.leave(name))),
         ),
     };

@@ -26,7 +26,8 @@ const serve = (options: RunOptions) =>
     const session: AgentSession = yield* startSession(yield* openConversation(options), options).pipe(
       (yield* Budget).inTime,
       Effect.provideService(Approvals, {
-        ask: (request) => connection.ask(request, session.settings.approvalTimeoutMs),
+        // A subagent's client is its parent, which may be asking a person, and keeps the time limit if there is one.
+        ask: (request) => connection.ask(request, options.subagent ? Infinity : session.settings.approvalTimeoutMs),
       }),
     );
     yield* connection.send({ type: "ready", state: yield* session.state });
