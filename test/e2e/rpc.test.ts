@@ -1,3 +1,8 @@
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
 import { Ajv, type ValidateFunction } from "ajv";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
@@ -189,6 +194,29 @@ describe.concurrent("RPC mode", () => {
     expect(world.provider.request(0).lastUserText).toBe("Greet everyone.");
     expect((await request("session.compact")).result.messageCount).toBe(2);
     expect((await finish()).stdout).not.toContain("message_end");
+  });
+
+  it("lets an interrupt past a slow model.select, and nothing else", async (test) => {
+    const listed = latch();
+    const server = createServer((_, response) => listed.opened.then(() => response.end('{"data":[{"id":"big"}]}')));
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    test.onTestFinished(() => server.close().closeAllConnections());
+    const world = await createWorld({ script: [stall()] }, test);
+    const models = JSON.parse(world.read(join(world.agentDir, "models.json")));
+    const slow = { api: "openai-chat", baseUrl: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1` };
+    writeFileSync(join(world.agentDir, "models.json"), JSON.stringify({ providers: { ...models.providers, slow } }));
+    const child = world.spawn(["--mode", "rpc"], { openStdin: true });
+    const send = (method: string, params?: object) => child.send({ version: 1, id: method, method, params });
+    const answerTo = (method: string) => child.waitForEvent(({ id }) => id === method);
+
+    send("session.prompt", { text: "Go" });
+    send("model.select", { provider: "slow", id: "big" });
+    send("session.interrupt");
+    send("session.get_state");
+    expect((await answerTo("session.interrupt")).ok).toBe(true);
+    listed.open();
+    expect((await answerTo("model.select")).ok).toBe(true);
+    expect((await answerTo("session.get_state")).result.model.id).toBe("big");
   });
 
   it("answers every record exactly once, however the input is split, merged or malformed", async (test) => {

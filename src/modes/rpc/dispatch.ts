@@ -35,6 +35,7 @@ export const makeDispatcher = (
 ): Effect.Effect<Dispatcher, never, Scope.Scope> =>
   Effect.map(FiberSet.make(), (waiting) => {
     const inFlight = new Map<string, string>();
+    const turn = Effect.unsafeMakeLatch(true);
 
     const refuse = ({ id, method }: RpcRequest, error: RpcFailure) =>
       connection.send({ type: "response", id, method, ok: false, error });
@@ -68,23 +69,29 @@ export const makeDispatcher = (
       const handling = handlers[method](params.right);
       if (!("later" in handling)) return answer(request, handling);
       inFlight.set(request.id, method);
+      if (handling.holdsUp) turn.unsafeClose();
+      const answered = answer(request, handling.later);
       // Yielding lets it start before the next request does, and the empty write waits for a reader that is behind.
-      return FiberSet.run(waiting, answer(request, handling.later)).pipe(
+      return FiberSet.run(waiting, handling.holdsUp ? Effect.ensuring(answered, turn.open) : answered).pipe(
         Effect.zipRight(Effect.yieldNow()),
         Effect.zipRight(connection.send()),
       );
     };
 
+    const admit = (request: RpcRequest) => {
+      if (inFlight.has(request.id)) return connection.send(invalidRequest("this id is still in flight", request.id));
+      if (isMethod(request.method)) return handle(request, request.method);
+      const message = `There is no method ${oneLine(request.method, 80)}.${didYouMean(request.method, Object.keys(rpcMethods))}`;
+      return refuse(request, { code: "not_found", message });
+    };
+
     return {
       allAnswered: FiberSet.awaitEmpty(waiting),
-      dispatch: (record) => {
-        const parsed = parseRequest(record);
-        if (Either.isLeft(parsed)) return connection.send(parsed.left);
-        const request = parsed.right;
-        if (inFlight.has(request.id)) return connection.send(invalidRequest("this id is still in flight", request.id));
-        if (isMethod(request.method)) return handle(request, request.method);
-        const message = `There is no method ${oneLine(request.method, 80)}.${didYouMean(request.method, Object.keys(rpcMethods))}`;
-        return refuse(request, { code: "not_found", message });
-      },
+      dispatch: (record) =>
+        Either.match(parseRequest(record), {
+          onLeft: (problem) => turn.whenOpen(connection.send(problem)),
+          onRight: (request) =>
+            request.method === "session.interrupt" ? admit(request) : Effect.flatMap(turn.await, () => admit(request)),
+        }),
     };
   });

@@ -12,8 +12,12 @@ import type { Connection } from "./connection.ts";
 
 type Answer<Method extends RpcMethod> = Effect.Effect<RpcResult<Method>, ZiError, Host>;
 
-/** Requests take effect in the order they came. One that has to wait answers `later`, and the next is read meanwhile. */
-export type Handling<Method extends RpcMethod> = Answer<Method> | { readonly later: Answer<Method> };
+/**
+ * Requests take effect in the order they came. One that has to wait answers `later`, and the next is read meanwhile.
+ * If it `holdsUp` the others, only an interrupt gets past it.
+ */
+export type Handling<Method extends RpcMethod> =
+  Answer<Method> | { readonly later: Answer<Method>; readonly holdsUp?: boolean };
 
 export type Handlers = { readonly [Method in RpcMethod]: (params: RpcParams<Method>) => Handling<Method> };
 
@@ -68,7 +72,11 @@ export const makeHandlers = (session: AgentSession, connection: Connection): Han
         ? submit({ text: `/${name} ${args}` })
         : Effect.fail(notFound(`There is no command ${name}.${didYouMean(name, names)}`)),
     "model.list": () => Effect.map(session.listModels, (models) => ({ models })),
-    "model.select": (wanted) => Effect.map(session.selectModel(modelReference(wanted)), (model) => ({ model })),
+    // A local server may take minutes to load the model.
+    "model.select": (wanted) => ({
+      later: Effect.map(session.selectModel(modelReference(wanted)), (model) => ({ model })),
+      holdsUp: true,
+    }),
     "thinking.list": () => Effect.map(session.state, ({ model }) => ({ levels: model?.thinkingLevels ?? [] })),
     "thinking.select": (wanted) => Effect.map(session.selectThinking(wanted.level), (level) => ({ level })),
   };
