@@ -1,4 +1,5 @@
 import { answer } from "./answer.ts";
+import { checkpoint } from "./checkpoint.ts";
 import { echo } from "./echo.ts";
 import { idle } from "./idle.ts";
 import { longLoop } from "./long-loop.ts";
@@ -24,4 +25,5 @@ export const workloads: readonly Workload[] = [
   ready,
   echo,
   idle,
+  checkpoint,
 ];

@@ -1,0 +1,30 @@
+import { readFileSync } from "node:fs";
+import { expect, it } from "vitest";
+import { call, createWorld } from "../support/index.ts";
+
+const steps = 2000;
+const residentKiB = (pid: number) => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
+
+it.runIf(process.platform === "linux")(
+  "keeps request, instructions and memory steady over 2,000 large steps",
+  { timeout: 180_000 },
+  async () => {
+    const resident: number[] = [];
+    let intact = 0;
+    const script = ({ tools, system, text }) => {
+      if (tools.length === 0) return "Summary of the reads.";
+      if (system.includes("Always use tabs.") && text.includes("Read it again and again.")) intact++;
+      return resident.push(residentKiB(child.pid)) <= steps ? call("read", { path: "big.txt" }) : "done";
+    };
+    const files = { "big.txt": `${"x".repeat(99)}\n`.repeat(512), "AGENTS.md": "Always use tabs." };
+    const provider = { contextWindow: 32_000, retain: false };
+    const world = await createWorld({ script, files, provider, model: { contextWindow: 32_000, maxTokens: 2000 } });
+    const child = world.spawn(["-p", "Read it again and again."]);
+
+    expect(await child.exited).toMatchObject({ code: 0, stdout: "done\n" });
+    expect(intact).toBe(steps + 1);
+    // V8 sizes its heap over the first few hundred steps. Keeping the results of the second half would add 50 MB.
+    const firstHalf = Math.max(...resident.slice(0, steps / 2));
+    expect(Math.max(...resident) - firstHalf).toBeLessThan(30 * 1024);
+  },
+);
