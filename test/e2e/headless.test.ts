@@ -31,6 +31,7 @@ describe.concurrent("text mode", () => {
   });
 
   it("fails when stdout cannot be written", async (test) => {
+    test.skip(process.platform !== "linux", "Only Linux has /dev/full");
     const world = await createWorld({ script: ["ok"] }, test);
     const { code, stderr } = await world.shell("zi -p hi > /dev/full");
     expect([code, stderr]).toEqual([1, "zi: error[file_error]: Cannot write stdout: no space left on device.\n"]);

@@ -6,7 +6,16 @@ import { type AddressInfo, connect } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { expect, it } from "vitest";
-import { apis, call, createProvider, createWorld, fakeKey, scratchDir, type TestScope } from "../support/index.ts";
+import {
+  apis,
+  call,
+  createProvider,
+  createWorld,
+  fakeKey,
+  hasPrograms,
+  scratchDir,
+  type TestScope,
+} from "../support/index.ts";
 
 /** A proxy that sends everything to one port on loopback, and notes what it was asked for. */
 async function startProxy(port: number, test: TestScope) {
@@ -41,6 +50,7 @@ it.concurrent("forwards plain HTTP through a proxy, except for NO_PROXY", async 
 });
 
 it.concurrent("reuses its tunnel to a server whose private authority is named, and says so when it is not", async (test) => {
+  test.skip(!hasPrograms("openssl"));
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(scratchDir(test), name)) as [string, string];
   const options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split(" ");
   execFileSync("openssl", [...options, "-keyout", key, "-out", cert], { stdio: "ignore" });

@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { call, createWorld, httpError, snapshot, ziPath } from "../support/index.ts";
+import { call, createWorld, hasPrograms, httpError, snapshot, ziPath } from "../support/index.ts";
 
 const repository = join(import.meta.dirname, "../..");
 
@@ -19,6 +19,7 @@ const worldWithZiOnPath = async (options, test) => {
 
 describe.concurrent("the documented recipes", () => {
   it("the review step passes only a review that ran and found nothing", async (test) => {
+    test.skip(!hasPrograms("jq"));
     const finding = { file: "a.js", line: 1, problem: "off by one" };
     const script = ['{"findings":[]}', JSON.stringify({ findings: [finding] }), httpError(401)];
     const world = await worldWithZiOnPath({ script, git: true, files: { "a.js": "i < n" } }, test);
@@ -33,6 +34,7 @@ describe.concurrent("the documented recipes", () => {
   });
 
   it("the fix-the-build job prints a patch, and stops at its cost limit", async (test) => {
+    test.skip(!hasPrograms("make"));
     const fix = call("edit", { path: "state", edits: [{ oldText: "red", newText: "green" }] });
     const script = [fix, "Fixed.", { calls: [fix], usage: { input: 1, output: 1_000_000 } }];
     const world = await worldWithZiOnPath(
@@ -47,6 +49,7 @@ describe.concurrent("the documented recipes", () => {
   });
 
   it("the fan-out works in each repository and repeats only what failed", async (test) => {
+    test.skip(!hasPrograms("parallel"));
     const script = ({ lastToolResults }) =>
       lastToolResults.length ? "Updated." : call("write", { path: "year", content: "2027" });
     const world = await worldWithZiOnPath(
@@ -61,6 +64,7 @@ describe.concurrent("the documented recipes", () => {
   });
 
   it("the Python example streams its answers and reports a failure", async (test) => {
+    test.skip(!hasPrograms("python3"));
     const world = await worldWithZiOnPath({ script: [{ text: ["He", "llo"] }, httpError(401)] }, test);
     const { code, stdout, stderr } = await world.shell(`python3 ${repository}/examples/python/ask.py one two`);
     expect([code, stdout, stderr]).toEqual([1, "Hello\n\n", expect.stringContaining("401")]);

@@ -4,13 +4,11 @@ import { cpSync, existsSync, mkdirSync, realpathSync, statSync, symlinkSync } fr
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, it } from "vitest";
-import { findProgram } from "../../src/platform/children/find-program.ts";
 import { Outcome } from "../support/child.ts";
-import { call, createWorld, fakeKey, isAlive, type World, waitFor, ziPath } from "../support/index.ts";
+import { call, createWorld, fakeKey, hasPrograms, isAlive, type World, waitFor, ziPath } from "../support/index.ts";
 
 const isRoot = process.getuid?.() === 0;
 const nobody = 65534;
-const has = (program: string) => findProgram(program, process.env.PATH, "/") !== undefined;
 const bash = (command: string, more = {}) => call("bash", { command, ...more });
 
 /** Runs a copy of zi that any user can read, and that has the Landlock launcher or lacks it. */
@@ -42,8 +40,8 @@ const client = `require("http").get("http://127.0.0.1:" + process.argv[2], (r) =
 const setups = [
   { name: "Landlock", launcher: true, cwd: "sub" },
   ...(isRoot ? [{ name: "Landlock, as an ordinary user", launcher: true, uid: nobody, cwd: "../linked/sub" }] : []),
-  ...(has("bwrap") ? [{ name: "bwrap", launcher: false, uid: isRoot ? nobody : undefined, cwd: "." }] : []),
-  ...(has("bwrap") && isRoot ? [{ name: "bwrap, as root", launcher: false, cwd: "../linked" }] : []),
+  ...(hasPrograms("bwrap") ? [{ name: "bwrap", launcher: false, uid: isRoot ? nobody : undefined, cwd: "." }] : []),
+  ...(hasPrograms("bwrap") && isRoot ? [{ name: "bwrap, as root", launcher: false, cwd: "../linked" }] : []),
 ];
 
 describe.concurrent.runIf(process.platform === "linux")("under default settings", () => {
@@ -52,9 +50,9 @@ describe.concurrent.runIf(process.platform === "linux")("under default settings"
       bash(`mkdir -p "$TMPDIR/package" && echo '{"name":"dep","version":"1.0.0"}' >"$TMPDIR/package/package.json"
         tar -czf dep.tgz -C "$TMPDIR" package && echo {} >package.json
         npm install --offline --no-audit --no-update-notifier ./dep.tgz && test -d node_modules/dep && ls ~/.npm/_cacache/*`),
-      bash(has("cc") ? "echo 'int main(){return 0;}' >a.c && cc a.c -o a && ./a" : "true"),
+      bash(hasPrograms("cc") ? "echo 'int main(){return 0;}' >a.c && cc a.c -o a && ./a" : "true"),
       bash(
-        has("python3")
+        hasPrograms("python3")
           ? "python3 -m venv --without-pip v && v/bin/python -c 'import os, multiprocessing as m; os.openpty(); m.Lock()'"
           : "true",
       ),
@@ -85,7 +83,7 @@ describe.concurrent.runIf(process.platform === "linux")("under default settings"
     test.expect(world.read("../sibling/kept")).toBe("kept");
   });
 
-  it.runIf(has("bwrap"))("a command in a plan run cannot change a file's mode or time", async (test) => {
+  it.runIf(hasPrograms("bwrap"))("a command in a plan run cannot change a file's mode or time", async (test) => {
     const script = [bash("chmod +x a; touch -d 2001-01-01 a"), "Done."];
     const world = await createWorld({ script, files: { a: "a" } }, test);
     const { ctimeMs } = statSync(world.path("a"));

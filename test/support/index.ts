@@ -1,6 +1,7 @@
 export { Child, type Outcome, type SpawnOptions } from "./child.ts";
 export { type Files, snapshot, writeFiles } from "./files.ts";
 export type { Json } from "./json.ts";
+export { hasPrograms } from "./programs.ts";
 export type { Dialect } from "./provider/dialects.ts";
 export { assertEachExtendsPrevious } from "./provider/prefix.ts";
 export type { Message, Request } from "./provider/request.ts";

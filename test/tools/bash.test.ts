@@ -7,7 +7,7 @@ import { secretMask } from "../../src/protocol/services/providers.ts";
 import { resultLimit } from "../../src/protocol/services/tools.ts";
 import { Jobs, Staging } from "../../src/protocol/services/workspace.ts";
 import { bashTool } from "../../src/tools/bash.ts";
-import { isAlive, waitFor } from "../support/index.ts";
+import { hasPrograms, isAlive, waitFor } from "../support/index.ts";
 import { key, openShell } from "../workspace/shell/harness.ts";
 
 const spillIn = (text: string) => /(\/\S+\.log): read/.exec(text)?.[1] as string;
@@ -46,6 +46,7 @@ describe.concurrent("bash", () => {
   });
 
   it("returns when the shell exits, and what it left runs on until the session ends", async (test) => {
+    test.skip(!hasPrograms("timeout"));
     const { bash, runtime } = openShell(test);
     const silent = await bash("timeout 100 sleep 100 >/dev/null 2>&1 & echo $!");
     const noisy = await bash("echo $$; while :; do echo tick; sleep 0.02; done & echo $! >&2");
@@ -57,6 +58,7 @@ describe.concurrent("bash", () => {
   });
 
   it("times out with the output so far, whatever ignores TERM or has left the session", async (test) => {
+    test.skip(!hasPrograms("setsid"));
     const { bash, cwd } = openShell(test, { bashTimeoutMs: 1000 });
     const { text, isError } = await bash(`echo begun
       (trap '' TERM; echo $BASHPID >stubborn; exec sleep 100) &

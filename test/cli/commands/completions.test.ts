@@ -1,7 +1,6 @@
-import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { shellCommand } from "../../../src/platform/shell-words.ts";
-import { createWorld } from "../../support/index.ts";
+import { createWorld, hasPrograms } from "../../support/index.ts";
 
 const cases = {
   "zi sess": "sessions",
@@ -32,7 +31,7 @@ const drivers = {
 };
 
 test.concurrent.for(Object.entries(drivers))("completion works in %s", async ([shell, driver], test) => {
-  if (spawnSync(shell, ["-c", "true"]).error) test.skip();
+  if (shell === "fish" || shell === "zsh") test.skip(!hasPrograms(shell));
   const world = await createWorld({ files: { driver } }, test);
   const { stdout, stderr } = await world.shell(
     `zi completions ${shell} > completions && ${shell} driver ${shellCommand(Object.keys(cases))}`,

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { brief, renderPage, toned } from "../../../src/cli/commands/kit/page.ts";
 import { shellCommand } from "../../../src/platform/shell-words.ts";
 import { Child } from "../../support/child.ts";
-import { call, createWorld, snapshot, type World, waitFor, ziPath } from "../../support/index.ts";
+import { call, createWorld, hasPrograms, snapshot, type World, waitFor, ziPath } from "../../support/index.ts";
 
 const key = "sk-test-0123456789abcdef";
 
@@ -122,7 +122,7 @@ test("the commands that a run's messages quote work with the run's directories",
   expect((await world.run(["trust", "status", "-o", "json"])).json.data.decision).toBe("trusted");
 });
 
-test.runIf(process.platform === "linux")("at a terminal zi asks, hides a key, and honours NO_COLOR", async () => {
+test.runIf(hasPrograms("script"))("at a terminal zi asks, hides a key, and honours NO_COLOR", async () => {
   const world = await createWorld();
   const answer = async (args: Array<string>, question: string, reply: string, env = {}) => {
     const child = atTerminal(world, args, env);

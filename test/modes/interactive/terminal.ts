@@ -3,9 +3,11 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import type { TestContext } from "vitest";
 import { shellCommand } from "../../../src/platform/shell-words.ts";
 // Only types come from the index, which needs vitest: scripts use this file too.
 import type { TestScope, World } from "../../support/index.ts";
+import { hasPrograms } from "../../support/programs.ts";
 import { isAlive, waitFor } from "../../support/wait.ts";
 import { Emulator } from "./emulator.ts";
 
@@ -146,9 +148,13 @@ export class Terminal extends Emulator {
   }
 }
 
+/** Skips the test on a machine that cannot provide a terminal. */
 export const openTerminal = (
   world: World,
-  test: TestScope,
+  test: TestContext,
   args: readonly string[] = [],
   options: TerminalOptions = {},
-): Terminal => new Terminal(world, args, options, test);
+): Terminal => {
+  test.skip(!hasPrograms("script"));
+  return new Terminal(world, args, options, test);
+};

@@ -2,12 +2,11 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { findProgram } from "../../../src/platform/children/find-program.ts";
 import { Sandbox } from "../../../src/protocol/services/workspace.ts";
 import { externalGitDir } from "../../../src/workspace/sandbox/git-dirs.ts";
 import { fixedScratchFolders } from "../../../src/workspace/sandbox/scratch.ts";
 import { sandboxExecWrapper } from "../../../src/workspace/sandbox/wrappers.ts";
-import { scratchDir } from "../../support/index.ts";
+import { hasPrograms, scratchDir } from "../../support/index.ts";
 import { openShell } from "../shell/harness.ts";
 
 describe.concurrent("the sandbox", () => {
@@ -48,14 +47,11 @@ describe.concurrent("the sandbox", () => {
     test.expect(existsSync(join(home, "file"))).toBe(false);
   });
 
-  it.runIf(findProgram("bwrap", process.env.PATH, "/"))(
-    "guards an agent directory inside the workspace",
-    async (test) => {
-      const { bash, agentDir } = openShell(test, { agentDir: "project/agent" });
-      test.expect((await bash("touch file && echo made && touch agent/file")).text).toMatch(/^made\n.*Read-only/);
-      test.expect(readdirSync(agentDir)).toEqual([]);
-    },
-  );
+  it.runIf(hasPrograms("bwrap"))("guards an agent directory inside the workspace", async (test) => {
+    const { bash, agentDir } = openShell(test, { agentDir: "project/agent" });
+    test.expect((await bash("touch file && echo made && touch agent/file")).text).toMatch(/^made\n.*Read-only/);
+    test.expect(readdirSync(agentDir)).toEqual([]);
+  });
 });
 
 it("grants a git directory elsewhere only when it names the work tree in return", () => {
