@@ -57,7 +57,27 @@ echo '**as is**'
 The end`);
 });
 
-it("prints the same rows however the text is cut into deltas", () => {
+const bareTable = `Use a | b to pipe, which **reads** as prose.
+So does this line, which has no bar in it.
+Name | Size
+---------------------------- | --:
+a name that is longer than most | 12
+The end of the table, and a sentence.
+x | y`;
+
+it("renders a table whose rows do not start with a bar, and leaves other bars in prose", () => {
+  expect(render([bareTable], 80).map(unstyled)).toEqual([
+    "Use a | b to pipe, which reads as prose.",
+    "So does this line, which has no bar in it.",
+    `${"Name".padEnd(31)}  Size`,
+    `${"─".repeat(31)}  ────`,
+    "a name that is longer than most    12",
+    "The end of the table, and a sentence.",
+    "x | y",
+  ]);
+});
+
+it.for([sample, bareTable])("prints the same rows however text %# is cut into deltas", (sample) => {
   const cuts = fc.uniqueArray(fc.integer({ min: 1, max: sample.length }), { maxLength: 150, size: "max" });
   fc.assert(
     fc.property(cuts, fc.integer({ min: 24, max: 250 }), (points, width) => {
@@ -70,16 +90,19 @@ it("prints the same rows however the text is cut into deltas", () => {
   );
 });
 
-it.for(["word ", "字", "**a ", "x"])("prints an endless line of %s as it comes, and loses none of it", (unit) => {
-  const stream = new MarkdownStream();
-  const count = Math.ceil(3000 / unit.length);
-  stream.push(unit.repeat(count));
-  const early = stream.take(40);
-  const all = [...early, ...stream.finish(40)].map(unstyled);
-  expect(early.length).toBeGreaterThan(all.length / 2);
-  expect(Math.max(...all.map(widthOf))).toBeLessThanOrEqual(40);
-  expect(all.join("").replaceAll(" ", "")).toBe(unit.trim().repeat(count));
-});
+it.for(["word ", "a| ", "字", "**a ", "x"])(
+  "prints an endless line of %s as it comes, and loses none of it",
+  (unit) => {
+    const stream = new MarkdownStream();
+    const count = Math.ceil(3000 / unit.length);
+    stream.push(unit.repeat(count));
+    const early = stream.take(40);
+    const all = [...early, ...stream.finish(40)].map(unstyled);
+    expect(early.length).toBeGreaterThan(all.length / 2);
+    expect(Math.max(...all.map(widthOf))).toBeLessThanOrEqual(40);
+    expect(all.join("").replaceAll(" ", "")).toBe(unit.trim().repeat(count));
+  },
+);
 
 it("keeps the underscores of a name such as __init__.py", () => {
   expect(render(["See __init__.py, __not this__."], 80).map(unstyled)).toEqual(["See __init__.py, not this."]);

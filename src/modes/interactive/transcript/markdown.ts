@@ -12,6 +12,11 @@ const pieceLength = 1000;
 /** This much of a line tells which kind it is. */
 const kindLength = 24;
 const previewRows = 8;
+const barFirst = /^\s*\|/;
+/** A plain line with an early bar heads a table if a rule follows it, and is prose after all if none does. */
+const mayBeHeader = (line: string): boolean =>
+  line.length <= pieceLength && /^(?!\s*(?:[#>]|[-*+] |\d+[.)] ))[^|`]+\|/.test(line.slice(0, kindLength));
+const mayBeRule = /^[\s|:-]*$/;
 
 interface Fence {
   readonly marker: string;
@@ -57,6 +62,8 @@ export class MarkdownStream {
   #out: Array<string> = [];
   #fence: Fence | undefined;
   #table: Array<string> = [];
+  /** A line that waits for the next to tell whether it heads a table. */
+  #header: string | undefined;
   #flow: Flow | undefined;
   #started = false;
   #gap = false;
@@ -84,10 +91,10 @@ export class MarkdownStream {
       const latest = [...this.#table.slice(0, 2), ...this.#table.slice(Math.max(2, length - previewRows))];
       return [...gap, ...tableRows(latest, width)];
     }
+    if (this.#header !== undefined) return [...gap, ...this.#previewProse(this.#header, width)];
     if (!this.#flow && /^\s*(`*|```.*)$/.test(rest)) return [];
     if (this.#fence) return [...gap, ...wrap(rest.replace(this.#fence.indent, ""), width)];
-    const [flow, text] = this.#flow ? [this.#flow, rest] : startFlow(rest);
-    return [...gap, ...this.#wrapped(flow, text, width).map((row, i) => (i === 0 ? flow.prefix : flow.hanging) + row)];
+    return [...gap, ...this.#previewProse(rest, width)];
   }
 
   /** Ends the text, and gives all rows that are left. */
@@ -96,6 +103,11 @@ export class MarkdownStream {
     const rows = this.take(width);
     this.#printTable(width);
     return [...rows, ...this.#out.splice(0)];
+  }
+
+  #previewProse(line: string, width: number): Array<string> {
+    const [flow, text] = this.#flow ? [this.#flow, line] : startFlow(line);
+    return this.#wrapped(flow, text, width).map((row, index) => (index === 0 ? flow.prefix : flow.hanging) + row);
   }
 
   #line(line: string, width: number): void {
@@ -107,7 +119,7 @@ export class MarkdownStream {
         this.#gap = this.#started;
       } else this.#fence.lines.push(line.replace(this.#fence.indent, ""));
     } else if (this.#flow) this.#prose(line, width, true);
-    else if (/^\s*\|/.test(line)) this.#table.push(line.trim());
+    else if (this.#continuesTable(line)) this.#table.push(line.trim());
     else {
       this.#printTable(width);
       const [, indent = "", marker, language = ""] = /^( *)(`{3,}(?!.*`)|~{3,}) *([\w+#-]*)/.exec(line) ?? [];
@@ -118,12 +130,29 @@ export class MarkdownStream {
         this.#gap = this.#started;
       } else if (line.trim() === "") this.#gap = this.#started;
       else if (/^ {0,3}([-*_])( *\1){2,} *$/.test(line)) this.#print([dim("─".repeat(Math.min(width, 40)))]);
+      else if (barFirst.test(line)) this.#table.push(line.trim());
+      else if (mayBeHeader(line)) this.#header = line;
       else this.#prose(line, width, true);
     }
   }
 
+  #continuesTable(line: string): boolean {
+    if (this.#header !== undefined && mayBeRule.test(line) && /\|.*-|-.*\|/.test(line)) {
+      this.#table.push(this.#header.trim());
+      this.#header = undefined;
+    }
+    return this.#table.length > 0 && (this.#hasBareTable ? line.includes("|") : barFirst.test(line));
+  }
+
+  /** Its rows need not start with a bar, so only the end of a line tells whether it is one. */
+  get #hasBareTable(): boolean {
+    return !barFirst.test(this.#table[0] ?? "|");
+  }
+
   #settleWords(width: number): void {
-    const isProse = () => this.#source.length >= kindLength && !/^\s*([|]|```|~~~|[-*_ ]*$)/.test(this.#source);
+    const mayBeRow = () => this.#hasBareTable || mayBeHeader(this.#source) || mayBeRule.test(this.#source);
+    const isProse = () =>
+      this.#source.length >= kindLength && !/^\s*([|]|```|~~~|[-*_ ]*$)/.test(this.#source) && !mayBeRow();
     if (this.#fence || !(this.#flow || isProse())) return;
     this.#printTable(width);
     // An escape sequence that is still arriving is cleaned once it is whole.
@@ -167,6 +196,8 @@ export class MarkdownStream {
   }
 
   #printTable(width: number): void {
+    if (this.#header !== undefined) this.#prose(this.#header, width, true);
+    this.#header = undefined;
     if (this.#table.length > 0) this.#print(tableRows(this.#table.splice(0), width));
   }
 

@@ -15,7 +15,7 @@ const shareOut = (natural: ReadonlyArray<number>, room: number): ReadonlyArray<n
   return undefined;
 };
 
-/** Lines that start with a bar, as a table if they are one. Where columns cannot fit, each row becomes a record. */
+/** Lines with bars, as a table if they are one. Where columns cannot fit, each row becomes a record. */
 export const tableRows = (lines: ReadonlyArray<string>, width: number): Array<string> => {
   const [token, ...others] = Lexer.lex(lines.join("\n"));
   if (token?.type !== "table" || others.length > 0) return lines.flatMap((line) => wrap(inline(line), width));
