@@ -66,7 +66,7 @@ export interface AssistantMessage {
 export interface ToolDetails {
   /** The absolute path of the file that was read or changed. */
   readonly path?: string;
-  /** A bounded unified diff of the change. */
+  /** A bounded unified diff of the change, or of each of a cell's edits. */
   readonly diff?: string;
   readonly exitCode?: number;
 }

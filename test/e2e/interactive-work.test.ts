@@ -155,6 +155,15 @@ it.concurrent("plans for one prompt, applies the plan, and tells the model", asy
   expect(world.provider.request(2).text).toMatch(/applied/i);
 });
 
+it.concurrent("shows the edits that a cell made, also when it then fails", async (test) => {
+  const code = `await zi.edit({ path: "price.js", edits: [{ oldText: "/ 10;", newText: "/ 100;" }] });
+    await zi.write({ path: "b.txt", content: "new" }); throw new Error("too " + "late")`;
+  const world = await createWorld({ script: [call("code", { code }), "Done."], files: { "price.js": price } }, test);
+  const zi = openTerminal(world, test, ["Fix it"]);
+  await zi.see("Done.");
+  expect(zi.text).toMatch(/\+2 -1\n.*too late.*\n price\.js\n.*2 \+ +return cents \/ 100;.*\n b\.txt\n +1 \+ new/s);
+});
+
 it.concurrent("shows a subagent's progress", async (test) => {
   const childAnswer = latch();
   const world = await createWorld(

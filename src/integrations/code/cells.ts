@@ -48,6 +48,13 @@ const stateEntry = "code.state";
 
 const failed = (error: string): CellOutcome => ({ ok: false, error });
 
+const diffLength = 32 * 1024;
+const diffCut = "\\ Later changes are not shown\n";
+
+/** The diffs of a cell's edits one after another, for front ends. */
+const withDiff = (soFar: string, next = ""): string =>
+  soFar.endsWith(diffCut) ? soFar : soFar + (soFar.length + next.length > diffLength ? diffCut : next);
+
 const startProcess = (memoryMiB: number, handlers: Handlers<CellOwner>, print: (text: string) => void) =>
   Effect.gen(function* () {
     const [node, script] = (yield* Host).programCommand("cell");
@@ -71,12 +78,14 @@ const recordCell = (context: ToolContext, limits: CellLimits) =>
       output: "",
       images: [] as Array<ImageBlock>,
       receipts: [] as Array<string>,
+      diff: "",
       call: async ({ name, args }: Parameters<CellOwner["call"]>[0]): Promise<unknown> => {
         if (++record.calls > limits.calls) throw new Error(`A cell may make ${limits.calls} calls. Split the work.`);
         if (name === "code") throw new Error("A cell cannot run another cell.");
         const output = await runPromise(record.clock.pausedFor(context.call(name, args, { fromCell: true })));
         if (output.isError) throw new Error(textOf(output.content));
         record.receipts.push(...(output.receipts ?? []));
+        record.diff = withDiff(record.diff, output.details?.diff);
         for (const block of output.content) {
           if (block.type === "image" && record.images.length < limits.images) record.images.push(block);
         }
@@ -88,13 +97,15 @@ const recordCell = (context: ToolContext, limits: CellLimits) =>
 
 type CellRecord = Effect.Effect.Success<ReturnType<typeof recordCell>>;
 
-const report = (outcome: CellOutcome, { output, images, receipts }: CellRecord): ToolOutput => {
+const report = (outcome: CellOutcome, { output, images, receipts, diff }: CellRecord): ToolOutput => {
   const logged = output.trimEnd();
   const result = outcome.ok ? outcome.result : `${outcome.error}\nstate is as it was before this cell.`;
   // The result comes first, because the end of a long text is what gets cut.
   const text = result && logged ? `${result}\n\nConsole output:\n${logged}` : result || logged;
   const content = [textBlock(text || "The cell returned nothing.")];
-  return outcome.ok ? { content: [...content, ...images], receipts } : { content, isError: true };
+  // The edits of a cell that fails stay too.
+  const details = diff ? { diff } : undefined;
+  return outcome.ok ? { content: [...content, ...images], receipts, details } : { content, details, isError: true };
 };
 
 /** Runs cells in one confined process, which is replaced when a cell ends it or has to be stopped. */

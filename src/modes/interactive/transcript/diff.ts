@@ -67,6 +67,8 @@ export const renderDiff = (patch: string, { fileNames }: { readonly fileNames: b
       continue;
     }
     endHunk();
+    // Another file may follow a hunk that was cut off.
+    if (sign === "\\") oldLeft = newLeft = 0;
     const range = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/.exec(line);
     if (range) {
       [before, oldLeft] = [Number(range[1]), Number(range[2] ?? 1)];

@@ -6,7 +6,7 @@ import { type InputBlock, type ToolDetails, textOf } from "../../../protocol/mes
 import type { ToolArguments } from "../../../protocol/services/tools.ts";
 import { bold, dim, green, red } from "../terminal/style.ts";
 import { clip, widthOf, wrap } from "../terminal/text.ts";
-import { renderDiff } from "./diff.ts";
+import { type DiffRows, renderDiff } from "./diff.ts";
 
 export interface Call {
   readonly name: string;
@@ -79,43 +79,54 @@ const resultLines = ({ name }: Call, { content }: CallResult): Array<string> => 
 
 const bullet = ({ isError, details }: CallResult): string => (isError || details?.exitCode ? red("×") : green("●"));
 
-/** A finished call in a few rows. */
-export const foldedRows = (call: Call, result: CallResult, cwd: string, width: number): Array<string> => {
-  const heading = (note = "") =>
-    `${clip(`${bullet(result)} ${callTitle(call, cwd)}`, Math.max(12, width - widthOf(note)))}${note}`;
-  const fitted = (rows: ReadonlyArray<string>) => rows.map((row) => clip(row, width));
-  if (result.details?.diff) {
-    const { rows, added, removed } = renderDiff(result.details.diff, { fileNames: false });
-    const shown = rows.slice(0, rows.length > folded.diffRows + 1 ? folded.diffRows : undefined);
-    const counts = `  ${green(`+${added}`)}${removed > 0 ? ` ${red(`-${removed}`)}` : ""}`;
-    return fitted([heading(counts), ...shown.map((row) => ` ${row}`), ...moreRow(rows.length - shown.length, "more")]);
-  }
-  const lines = resultLines(call, result);
-  if (!result.isError && quietTools.has(call.name)) {
-    return fitted([heading(lines.length > 1 ? dim(`  ${plural(lines.length, "line")}`) : "")]);
-  }
-  const filled = lines.filter(Boolean);
+/** An edit's title names its file and its diff says the rest. A cell's diff may span files, and follows its result. */
+const diffOf = ({ name }: Call, { details }: CallResult) =>
+  details?.diff ? renderDiff(details.diff, { fileNames: name === "code" }) : undefined;
+
+const foldedOutput = (call: Call, result: CallResult, width: number): Array<string> => {
+  const filled = resultLines(call, result).filter(Boolean);
   const hidden = filled.length > folded.outputRows + 1 ? filled.length - folded.outputRows : 0;
   // A command ends with its verdict. Other results start with theirs.
   if (call.name === "bash" && result.details?.exitCode !== undefined) {
-    return fitted([
-      heading(),
-      ...moreRow(hidden, "earlier"),
-      ...filled.slice(hidden).map((line) => gutter + dim(line)),
-    ]);
+    return [...moreRow(hidden, "earlier"), ...filled.slice(hidden).map((line) => gutter + dim(line))];
   }
   const shown = filled.slice(0, filled.length - hidden);
   const body = result.isError
     ? shown.flatMap((line) => wrap(red(oneLine(line, 400)), width, gutter))
     : shown.map((line) => gutter + dim(line));
-  return fitted([heading(), ...body, ...moreRow(hidden, "more")]);
+  return [...body, ...moreRow(hidden, "more")];
+};
+
+const foldedDiff = (rows: ReadonlyArray<string>): Array<string> => {
+  const shown = rows.slice(0, rows.length > folded.diffRows + 1 ? folded.diffRows : undefined);
+  return [...shown.map((row) => ` ${row}`), ...moreRow(rows.length - shown.length, "more")];
+};
+
+/** What follows the title: the size of the change, or of output that is not shown. */
+const sizeNote = (diff: DiffRows | undefined, unshownLines: number): string => {
+  if (diff) return `  ${green(`+${diff.added}`)}${diff.removed > 0 ? ` ${red(`-${diff.removed}`)}` : ""}`;
+  return unshownLines > 1 ? dim(`  ${plural(unshownLines, "line")}`) : "";
+};
+
+/** A finished call in a few rows. */
+export const foldedRows = (call: Call, result: CallResult, cwd: string, width: number): Array<string> => {
+  const diff = diffOf(call, result);
+  const isQuiet = !result.isError && quietTools.has(call.name);
+  const note = sizeNote(diff, isQuiet ? resultLines(call, result).length : 0);
+  return [
+    clip(`${bullet(result)} ${callTitle(call, cwd)}`, Math.max(12, width - widthOf(note))) + note,
+    ...(isQuiet ? [] : foldedOutput(call, result, width)),
+    ...foldedDiff(diff?.rows ?? []),
+  ].map((row) => clip(row, width));
 };
 
 /** A finished call with all of its arguments and its result. */
-export const expandedRows = (call: Call, result: CallResult, cwd: string, width: number): Array<string> => [
-  ...wrap(`${verbOf(call)} ${printable(shownSubject(call, cwd))}`, width, `${bullet(result)} `, "  "),
-  "",
-  ...(result.details?.diff
-    ? renderDiff(result.details.diff, { fileNames: false }).rows.flatMap((row) => wrap(row, width, "", "      "))
-    : wrap(resultLines(call, result).join("\n"), width)),
-];
+export const expandedRows = (call: Call, result: CallResult, cwd: string, width: number): Array<string> => {
+  const diff = diffOf(call, result);
+  return [
+    ...wrap(`${verbOf(call)} ${printable(shownSubject(call, cwd))}`, width, `${bullet(result)} `, "  "),
+    "",
+    ...(diff && quietTools.has(call.name) ? [] : wrap(resultLines(call, result).join("\n"), width)),
+    ...(diff?.rows ?? []).flatMap((row) => wrap(row, width, "", "      ")),
+  ];
+};
