@@ -1,9 +1,9 @@
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as Effect from "effect/Effect";
 import * as Layer from "effect/Layer";
 import { describeCall } from "../platform/describe-call.ts";
-import { tryFile } from "../platform/files.ts";
+import { tempFolder, tryFile } from "../platform/files.ts";
 import { printable } from "../platform/terminal-text.ts";
 import { ZiError } from "../protocol/errors.ts";
 import type { AgentEvent } from "../protocol/events.ts";
@@ -39,10 +39,7 @@ const runDemo = ({ limits }: RunOptions) =>
     const { selfCommand, tempDir } = yield* Host;
     const { write } = yield* Stdio;
     const example = join(dirname(selfCommand.at(-1) ?? ""), "..", "examples", "demo");
-    const scratch = yield* Effect.acquireRelease(
-      tryFile(`make a folder in ${tempDir}`, () => mkdtempSync(join(tempDir, "zi-demo-"))),
-      (folder) => Effect.sync(() => rmSync(folder, { recursive: true, force: true })),
-    );
+    const scratch = yield* tempFolder(tempDir, "zi-demo-");
     const cwd = join(scratch, "project");
     yield* tryFile(`copy ${example}`, () => cpSync(join(example, "project"), cwd, { recursive: true }));
 

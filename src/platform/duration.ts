@@ -7,3 +7,6 @@ export const parseDuration = (text: string): number | undefined => {
   if (parts.length === 0 || parts.map(([part]) => part).join("") !== spelled) return undefined;
   return parts.reduce((total, [, amount, unit = ""]) => total + Number(amount) * (unitMs[unit] ?? 0), 0);
 };
+
+/** The longest delay that Node's timers take. */
+export const longestTimerMs: number = 2 ** 31 - 1;

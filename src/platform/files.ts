@@ -1,7 +1,8 @@
-import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { pid } from "node:process";
 import * as Effect from "effect/Effect";
+import type * as Scope from "effect/Scope";
 import { messageOf, ZiError } from "../protocol/errors.ts";
 import { realPath } from "./paths.ts";
 
@@ -35,6 +36,13 @@ export const readOptionalFile = (path: string, maxBytes: number): Effect.Effect<
   });
 
 export const makePrivateDirSync = (path: string): void => void mkdirSync(path, { recursive: true, mode: 0o700 });
+
+/** A new private folder in `parent`, which is removed with the scope. */
+export const tempFolder = (parent: string, prefix: string): Effect.Effect<string, ZiError, Scope.Scope> =>
+  Effect.acquireRelease(
+    tryFile(`make a folder in ${parent}`, () => mkdtempSync(join(parent, prefix))),
+    (folder) => Effect.sync(() => rmSync(folder, { recursive: true, force: true })),
+  );
 
 /** Replaces a file that zi stores, by rename, so that readers see the old or the new. A link to it stays a link. */
 export const replaceFileSync = (path: string, data: string | Uint8Array, mode = 0o600): void => {

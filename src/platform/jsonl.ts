@@ -4,6 +4,15 @@ const separators = /[\u2028\u2029]/g;
 export const jsonLine = (value: unknown): string =>
   `${JSON.stringify(value).replace(separators, (separator) => (separator === "\u2028" ? "\\u2028" : "\\u2029"))}\n`;
 
+/** The value, or nothing when the text is not JSON. */
+export const parseJson = (text: string): unknown => {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+};
+
 /** Splits bytes on LF alone, in linear time however they are chunked. Lines may share memory with their chunk. */
 export class LineSplitter {
   #pending: Array<Buffer> = [];

@@ -28,3 +28,7 @@ export const oneLine = (text: string, maxLength: number): string => {
 };
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** By code unit, so that the order, and with it a provider's cache, does not depend on the locale. */
+export const byName = (a: { readonly name: string }, b: { readonly name: string }): number =>
+  a.name < b.name ? -1 : 1;

@@ -28,6 +28,8 @@ export type KnownModels = ReadonlyMap<string, ModelFacts>;
 
 export const commonThinkingLevels: ReadonlyArray<ThinkingLevel> = ["off", "low", "medium", "high"];
 
+export const free: ModelPrice = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+
 export const inputKinds = (images: boolean): ReadonlyArray<"text" | "image"> => (images ? ["text", "image"] : ["text"]);
 
 /** Later sources win, where they know. */

@@ -5,7 +5,7 @@ import { didYouMean } from "../platform/suggest.ts";
 import { ZiError } from "../protocol/errors.ts";
 import type { ModelDescriptor } from "../protocol/models.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { commonThinkingLevels, type KnownModels, type ModelFacts, mergeFacts } from "./facts.ts";
+import { commonThinkingLevels, free, type KnownModels, type ModelFacts, mergeFacts } from "./facts.ts";
 import type { DeclaredModel } from "./models-file.ts";
 import type { Provider } from "./registry.ts";
 
@@ -101,8 +101,6 @@ export const lookUp = (
     const sizes = [served.contextWindow, known?.contextWindow].filter((size) => size !== undefined);
     return { id, facts: mergeFacts(served, known, sizes.length > 0 ? { contextWindow: Math.min(...sizes) } : {}) };
   });
-
-const free = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
 /** Fills in what no source knows. A wrong guess is put right by the provider's overflow or image error. */
 export const describeModel = (provider: Provider, id: string, facts: ModelFacts): ModelDescriptor => {

@@ -3,12 +3,14 @@ import * as Either from "effect/Either";
 import * as ParseResult from "effect/ParseResult";
 import { readOptionalFile } from "../platform/files.ts";
 import { describeIssue } from "../platform/json-file.ts";
+import { parseJson } from "../platform/jsonl.ts";
 import { decodeText, plural } from "../platform/text.ts";
 import { ZiError } from "../protocol/errors.ts";
 import type { Delta } from "../protocol/events.ts";
 import { type AssistantBlock, type AssistantMessage, noUsage, toolCallsOf } from "../protocol/messages.ts";
 import { Message } from "../protocol/schemas/messages.ts";
 import type { Model } from "../protocol/services/providers.ts";
+import { free } from "./facts.ts";
 
 const byteLimit = 256 * 1024 * 1024;
 
@@ -37,7 +39,7 @@ const readReplies = (file: string, path: string) =>
     );
     const replies: Array<AssistantMessage> = [];
     for (const [index, line] of lines.entries()) {
-      const entry = Either.getOrUndefined(Either.try((): Entry | null => JSON.parse(line)));
+      const entry = parseJson(line) as Entry | null | undefined;
       if (index === headerIndex && entry?.type !== "session") return yield* damaged(index, "not a session header");
       // A last line with no end is what a kill leaves behind.
       if (!entry && line.trim() !== "" && index < lines.length - 1) return yield* damaged(index, "not valid JSON");
@@ -65,7 +67,7 @@ export const replayModel = (file: string, path: string): Effect.Effect<Model, Zi
         maxTokens: 1_000_000,
         input: ["text", "image"],
         thinkingLevels: ["off"],
-        cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+        cost: free,
       },
       generate: (_request, onDeltas) =>
         Effect.suspend(() => {

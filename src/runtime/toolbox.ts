@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect";
 import { describeCodeOnly } from "../integrations/code/signatures.ts";
 import { didYouMean } from "../platform/suggest.ts";
+import { byName } from "../platform/text.ts";
 import { ZiError } from "../protocol/errors.ts";
 import type { AgentOptions } from "../protocol/options.ts";
 import type { Integration } from "../protocol/services/integration.ts";
@@ -32,15 +33,13 @@ export const makeToolbox = (
   options: AgentOptions,
 ): Effect.Effect<Toolbox, ZiError, SessionServices | Host> =>
   Effect.gen(function* () {
-    const byName = new Map<string, Tool>();
+    const registry = new Map<string, Tool>();
     for (const tool of [...(yield* fileTools), yield* bashTool, ...integrations.flatMap(({ tools = [] }) => tools)]) {
-      if (byName.has(tool.name)) yield* Effect.logWarning(`A second tool named ${tool.name} was left out. Rename it.`);
-      else byName.set(tool.name, tool);
+      if (registry.has(tool.name))
+        yield* Effect.logWarning(`A second tool named ${tool.name} was left out. Rename it.`);
+      else registry.set(tool.name, tool);
     }
-    const tools = yield* admit(
-      [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1)),
-      options,
-    );
+    const tools = yield* admit([...registry.values()].sort(byName), options);
     const specs = options.codeOnly
       ? tools
           .filter(({ name }) => name === "code")

@@ -1,3 +1,4 @@
+import { byName } from "../../platform/text.ts";
 import type { Tool } from "../../protocol/services/tools.ts";
 import { codeDescription } from "./tool.ts";
 
@@ -49,6 +50,6 @@ const signatureOf = (tool: Tool): string => {
 /** The description of `code` when it is the only tool that the model sees. */
 export const describeCodeOnly = (tools: ReadonlyArray<Tool>): string => {
   const listed = tools.filter((tool) => tool.name !== "code" && !tool.unlisted);
-  const signatures = listed.toSorted((a, b) => (a.name < b.name ? -1 : 1)).map(signatureOf);
+  const signatures = listed.toSorted(byName).map(signatureOf);
   return [`${codeDescription} The tools:`, ...signatures].join("\n");
 };

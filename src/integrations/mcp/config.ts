@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect";
 import * as Schema from "effect/Schema";
 import { readJsonFile } from "../../platform/json-file.ts";
+import { byName } from "../../platform/text.ts";
 import type { ZiError } from "../../protocol/errors.ts";
 
 type Values = Readonly<Record<string, string | number | boolean>>;
@@ -66,5 +67,5 @@ export const readServers = (files: ReadonlyArray<string>): Effect.Effect<Readonl
       }
       for (const [name, entry] of Object.entries(content?.mcpServers ?? {})) servers.set(name, { name, file, entry });
     }
-    return [...servers.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+    return [...servers.values()].sort(byName);
   });

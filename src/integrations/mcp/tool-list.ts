@@ -4,7 +4,7 @@ import * as Either from "effect/Either";
 import * as ParseResult from "effect/ParseResult";
 import * as Schema from "effect/Schema";
 import { describeIssue } from "../../platform/json-file.ts";
-import { oneLine } from "../../platform/text.ts";
+import { byName, oneLine } from "../../platform/text.ts";
 import type { JsonSchema } from "../../protocol/services/tools.ts";
 
 export interface ServerTool {
@@ -70,5 +70,5 @@ export const listTools = async (client: Client): Promise<ToolList> => {
     }
     cursor = page.nextCursor;
   }
-  return { tools: [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1)), problems: [...problems] };
+  return { tools: [...tools.values()].sort(byName), problems: [...problems] };
 };

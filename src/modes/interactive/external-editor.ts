@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as Deferred from "effect/Deferred";
 import * as Effect from "effect/Effect";
-import { tryFile } from "../../platform/files.ts";
+import { tempFolder, tryFile } from "../../platform/files.ts";
 import { decodeText } from "../../platform/text.ts";
 import { ZiError } from "../../protocol/errors.ts";
 import { Cancellation, Host } from "../../protocol/services/process.ts";
@@ -19,10 +19,7 @@ export const editDraft = ({ front, sessions }: App): Task =>
     const { settings, locations } = yield* sessions.session;
     const { childEnvironment } = yield* sessions.within(Secrets);
     const editor = settings.externalEditor || env.VISUAL || env.EDITOR || "vi";
-    const folder = yield* Effect.acquireRelease(
-      tryFile(`write in ${tempDir}`, () => mkdtempSync(join(tempDir, "zi-prompt-"))),
-      (path) => Effect.sync(() => rmSync(path, { recursive: true, force: true })),
-    );
+    const folder = yield* tempFolder(tempDir, "zi-prompt-");
     const file = join(folder, "prompt.md");
     yield* tryFile(`write ${file}`, () => writeFileSync(file, ui.composer.text, { mode: 0o600 }));
 

@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect";
 import type * as Scope from "effect/Scope";
+import { LineSplitter } from "../../platform/jsonl.ts";
 import { load } from "../../platform/lazy.ts";
 import { Children } from "../../protocol/services/children.ts";
 import { Locations } from "../../protocol/services/locations.ts";
@@ -18,12 +19,11 @@ const listFiles = Effect.gen(function* () {
     env: (yield* Secrets).childEnvironment,
   });
   const paths = new Set<string>();
-  let rest = "";
+  const lines = new LineSplitter();
   yield* Effect.promise(() =>
-    child.stdout.setEncoding("utf8").some((chunk: string) => {
-      const lines = (rest + chunk).split("\n");
-      rest = lines.pop() ?? "";
-      for (const path of lines) paths.add(path).add(path.slice(0, path.lastIndexOf("/") + 1) || path);
+    child.stdout.some((chunk: Buffer) => {
+      for (const path of lines.push(chunk).map(String))
+        paths.add(path).add(path.slice(0, path.lastIndexOf("/") + 1) || path);
       return paths.size > mostFiles;
     }),
   );

@@ -1,5 +1,6 @@
 import type { ChatCompletionChunk } from "openai/resources/chat/completions";
 import type { CompletionUsage } from "openai/resources/completions";
+import { parseJson } from "../../platform/jsonl.ts";
 import { type Draft, type Reply, type Tokens, tokenCount } from "../wire/reply.ts";
 import { type Decoder, ProviderFailure } from "../wire/wire.ts";
 
@@ -60,13 +61,7 @@ const addDetail = (details: Array<Detail>, piece: Detail): void => {
   if (piece.signature) last.signature = piece.signature;
 };
 
-const isWholeJson = (text: string): boolean => {
-  try {
-    return JSON.parse(text) !== undefined;
-  } catch {
-    return false;
-  }
-};
+const isWholeJson = (text: string): boolean => parseJson(text) !== undefined;
 
 export const chatDecoder = (reply: Reply): Decoder => {
   let text: Draft | undefined;

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect";
 import * as Either from "effect/Either";
 import { createParser } from "eventsource-parser";
 import type { LeanResponse } from "../../platform/http/lean.ts";
+import { parseJson } from "../../platform/jsonl.ts";
 import { messageOf, ZiError } from "../../protocol/errors.ts";
 import type { Delta } from "../../protocol/events.ts";
 import type { AssistantMessage } from "../../protocol/messages.ts";
@@ -66,7 +67,7 @@ export const readReply = (
       onEvent: ({ data, event }) => {
         preamble = undefined;
         if (reply.ended || data === "" || event === "ping") return;
-        if (event === "error") throw new ProviderFailure(parseOrKeep(data));
+        if (event === "error") throw new ProviderFailure(parseJson(data) ?? data);
         if (decode(data)) silence.broken();
       },
     });
@@ -89,7 +90,7 @@ export const readReply = (
     const message = reply.finish(target, () => sent().textBytes);
     if (message) return message;
     if (preamble?.trim() && !response.headers.get("content-type")?.includes("event-stream")) {
-      const body = parseOrKeep(preamble);
+      const body = parseJson(preamble);
       const isError = typeof body === "object" && body !== null && "error" in body && body.error;
       return yield* Effect.fail(
         isError ? new ProviderFailure(body) : foreign(`it sent no event stream but ${preamble}`),
@@ -98,9 +99,3 @@ export const readReply = (
     const cut = `${id} closed the stream before the answer was complete. Try again.`;
     return yield* new ZiError({ code: "provider_unavailable", message: cut });
   });
-
-const parseOrKeep = (text: string): unknown =>
-  Either.getOrElse(
-    Either.try(() => JSON.parse(text)),
-    () => text,
-  );

@@ -1,7 +1,7 @@
+import { longestTimerMs } from "../../platform/duration.ts";
 import { LeanResponse } from "../../platform/http/lean.ts";
 import { type HttpRequest, send } from "../../platform/http/send.ts";
 import { type Endpoint, endpointHeaders } from "../endpoint.ts";
-import { longestTimerMs } from "./wire.ts";
 
 interface ClientOptions {
   readonly baseURL: string;

@@ -38,6 +38,3 @@ export class ProviderFailure extends Error {
     this.headers = headers;
   }
 }
-
-/** The longest delay that Node's timers take. */
-export const longestTimerMs: number = 2 ** 31 - 1;
