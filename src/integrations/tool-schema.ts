@@ -1,3 +1,4 @@
+import { withObjectRoot } from "../platform/json-schema.ts";
 import type { JsonSchema } from "../protocol/services/tools.ts";
 
 const isObject = (value: unknown): value is JsonSchema =>
@@ -28,9 +29,8 @@ const tidy = (schema: unknown): unknown => {
  * so it may accept more than the original, which is the one that arguments are checked against.
  */
 export const portableSchema = (schema: JsonSchema): JsonSchema => {
-  const { anyOf, oneOf, allOf, not: _not, enum: _enum, ...root } = tidy(schema) as JsonSchema;
-  const parts = [anyOf, oneOf, allOf, root].flat().filter(isObject);
-  return { ...root, type: "object", properties: Object.assign({}, ...parts.map((part) => part.properties)) };
+  const { not: _not, enum: _enum, ...root } = tidy(schema) as JsonSchema;
+  return withObjectRoot(root);
 };
 
 export const toolNamePattern: RegExp = /^[\w-]{1,64}$/;

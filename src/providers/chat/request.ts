@@ -1,4 +1,5 @@
 import type * as Chat from "openai/resources/chat/completions";
+import { withObjectRoot } from "../../platform/json-schema.ts";
 import {
   type AssistantMessage,
   type InputBlock,
@@ -20,7 +21,7 @@ import {
   memoize,
   openBody,
   optionalLimit,
-  toolSchema,
+  systemRoleOf,
   visibleContent,
 } from "../wire/encoding.ts";
 import { enforcedSchema } from "../wire/structured-output.ts";
@@ -60,8 +61,7 @@ export const chatEncoder = (target: Target): Wire["encode"] => {
   const { descriptor, provider } = target;
   const { quirks } = provider;
   const usesMarkers = quirks.cacheMarkers?.test(descriptor.id) ?? false;
-  const reasons = descriptor.thinkingLevels.some((level) => level !== "off");
-  const systemRole = reasons && quirks.developerRole ? "developer" : "system";
+  const systemRole = systemRoleOf(target);
   // The chat templates of Mistral's and Gemma's models demand it, and a local server may give its model any name.
   const alternates = quirks.alternatesRoles || provider.local || /stral|gemma/i.test(descriptor.id);
   const wireId = (id: string) => callId(id, quirks.callId ?? anyCallId);
@@ -120,7 +120,7 @@ export const chatEncoder = (target: Target): Wire["encode"] => {
     const functions = tools.map(
       ({ name, description, parameters }): Chat.ChatCompletionTool => ({
         type: "function",
-        function: { name, description, parameters: toolSchema(parameters) },
+        function: { name, description, parameters: withObjectRoot(parameters) },
       }),
     );
     const fields = {

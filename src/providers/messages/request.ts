@@ -1,4 +1,5 @@
 import type * as Api from "@anthropic-ai/sdk/resources/messages";
+import { withObjectRoot } from "../../platform/json-schema.ts";
 import type { AssistantBlock, InputBlock, Message } from "../../protocol/messages.ts";
 import type { ThinkingLevel } from "../../protocol/models.ts";
 import type { ModelRequest } from "../../protocol/services/providers.ts";
@@ -13,7 +14,6 @@ import {
   memoize,
   openBody,
   outputLimit,
-  toolSchema,
   visibleContent,
 } from "../wire/encoding.ts";
 import { enforcedSchema } from "../wire/structured-output.ts";
@@ -85,7 +85,7 @@ export const messagesEncoder = (target: Target): Wire["encode"] => {
       ({ name, description, parameters }): Api.Tool => ({
         name,
         description,
-        input_schema: toolSchema(parameters),
+        input_schema: withObjectRoot(parameters),
         eager_input_streaming: eager,
       }),
     );

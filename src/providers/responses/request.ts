@@ -1,9 +1,11 @@
 import type * as Api from "openai/resources/responses/responses";
+import { withObjectRoot } from "../../platform/json-schema.ts";
 import { type AssistantMessage, type InputBlock, type Message, textOf } from "../../protocol/messages.ts";
 import type { ModelRequest } from "../../protocol/services/providers.ts";
 import {
   callId,
   callName,
+  canThink,
   closeBody,
   dataUrl,
   isBlank,
@@ -13,7 +15,7 @@ import {
   memoize,
   openBody,
   optionalLimit,
-  toolSchema,
+  systemRoleOf,
   visibleContent,
 } from "../wire/encoding.ts";
 import { enforcedSchema } from "../wire/structured-output.ts";
@@ -49,8 +51,7 @@ const assistantItems = (message: AssistantMessage, own: boolean): ReadonlyArray<
 
 export const responsesEncoder = (target: Target): Wire["encode"] => {
   const { descriptor } = target;
-  const reasons = descriptor.thinkingLevels.some((level) => level !== "off");
-  const systemRole = reasons && target.provider.quirks.developerRole ? "developer" : "system";
+  const systemRole = systemRoleOf(target);
 
   const encoded = memoize((message: Message): Buffer => {
     if (message.role === "assistant") return items(assistantItems(message, isOwn(message, target)));
@@ -66,7 +67,7 @@ export const responsesEncoder = (target: Target): Wire["encode"] => {
         type: "function",
         name,
         description,
-        parameters: toolSchema(parameters),
+        parameters: withObjectRoot(parameters),
         strict: false,
       }),
     );
@@ -88,7 +89,7 @@ export const responsesEncoder = (target: Target): Wire["encode"] => {
     return closeBody(parts, {
       prompt_cache_key: request.sessionId.slice(0, 64),
       max_output_tokens: limit && Math.max(limit, smallestLimit),
-      ...(reasons && {
+      ...(canThink(target) && {
         reasoning: thinking === "off" ? { effort: "none" } : { effort: thinking, summary: "auto" },
         include: ["reasoning.encrypted_content"],
       }),

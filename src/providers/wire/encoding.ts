@@ -1,7 +1,6 @@
 // A request is spliced from bytes that were encoded once, so a step costs the same however long the history is.
 import { type AssistantMessage, type InputBlock, textBlock } from "../../protocol/messages.ts";
 import type { ModelRequest } from "../../protocol/services/providers.ts";
-import type { JsonSchema } from "../../protocol/services/tools.ts";
 import type { Target } from "./wire.ts";
 
 // JSON.stringify escapes a surrogate only when it is alone. Escaped backslashes are matched so as to be stepped over.
@@ -92,12 +91,11 @@ export const visibleContent = (
 export const dataUrl = (image: { readonly mimeType: string; readonly data: string }): string =>
   `data:${image.mimeType};base64,${image.data}`;
 
-/** Providers want a plain object at the root of a tool's schema, so alternatives there give way to their properties. */
-export const toolSchema = (schema: JsonSchema): JsonSchema & { readonly type: "object" } => {
-  const { anyOf, oneOf, allOf, $schema: _, ...root } = schema;
-  const parts = [anyOf, oneOf, allOf, root].flat() as ReadonlyArray<JsonSchema | undefined>;
-  return { ...root, type: "object", properties: Object.assign({}, ...parts.map((part) => part?.properties)) };
-};
+export const canThink = ({ descriptor }: Target): boolean => descriptor.thinkingLevels.some((level) => level !== "off");
+
+/** What the OpenAI APIs call the system prompt's author. */
+export const systemRoleOf = (target: Target): "developer" | "system" =>
+  canThink(target) && target.provider.quirks.developerRole ? "developer" : "system";
 
 export const imageBytes = ({ messages }: ModelRequest, { descriptor }: Target): number => {
   if (!descriptor.input.includes("image")) return 0;
