@@ -6,7 +6,7 @@ import { resolveUserPath } from "../platform/paths.ts";
 import { ZiError } from "../protocol/errors.ts";
 import type { Locations } from "../protocol/services/locations.ts";
 import { Host } from "../protocol/services/process.ts";
-import { type Model, Models } from "../protocol/services/providers.ts";
+import { type Model, Models, Secrets } from "../protocol/services/providers.ts";
 import { Settings } from "../protocol/services/settings.ts";
 import { Credentials, credentialsLayer, isConfigured } from "./credentials.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
@@ -39,13 +39,13 @@ const firstModel = (endpoint: Endpoint, list: Effect.Effect<KnownModels | undefi
 
 export const makeModels = (
   apiKey: ApiKey | undefined,
-): Effect.Effect<Models, never, Credentials | Host | Registry | Settings> =>
+): Effect.Effect<Models, never, Credentials | Host | Registry | Secrets | Settings> =>
   Effect.gen(function* () {
     const host = yield* Host;
     const settings = yield* Settings;
     const registry = yield* Registry;
     const credentials = yield* Credentials;
-    const { mask } = yield* makeSecrets(apiKey);
+    const { mask } = yield* Secrets;
     // What servers have listed so far, which is all that is known of a local server's models.
     const listings = new Map<string, KnownModels | undefined>();
     const replays = new Map<string, Model>();
@@ -106,4 +106,7 @@ export const makeModels = (
   });
 
 export const modelsLayer = (apiKey: ApiKey | undefined): Layer.Layer<Models, ZiError, Host | Locations | Settings> =>
-  Layer.provide(Layer.effect(Models, makeModels(apiKey)), credentialsLayer);
+  Layer.effect(Models, makeModels(apiKey)).pipe(
+    Layer.provide(Layer.effect(Secrets, makeSecrets(apiKey))),
+    Layer.provide(credentialsLayer),
+  );

@@ -1,12 +1,11 @@
 import { realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as Effect from "effect/Effect";
-import * as Layer from "effect/Layer";
 import { tryFile } from "../platform/files.ts";
 import { findRepositoryRoot, isInside, realPath } from "../platform/paths.ts";
 import type { ZiError } from "../protocol/errors.ts";
 import type { ConversationOptions } from "../protocol/options.ts";
-import { Locations } from "../protocol/services/locations.ts";
+import type { Locations } from "../protocol/services/locations.ts";
 import { Host } from "../protocol/services/process.ts";
 
 type Directories = Omit<ConversationOptions, "session">;
@@ -32,6 +31,3 @@ export const resolveLocations = (directories: Directories): Effect.Effect<Locati
       workspaceRoot: [repositoryRoot, cwd].find((folder) => folder !== undefined && !isInside(folder, home)),
     };
   });
-
-export const locationsLayer = (directories: Directories): Layer.Layer<Locations, ZiError, Host> =>
-  Layer.effect(Locations, resolveLocations(directories));

@@ -6,7 +6,7 @@ import type { Budget } from "../../protocol/services/budget.ts";
 export class Turnstile {
   readonly #budget: Budget;
   readonly #inFlight = new Set<string>();
-  readonly #waiting: Array<() => void> = [];
+  #someoneLeft = Effect.unsafeMakeLatch();
 
   constructor(budget: Budget) {
     this.#budget = budget;
@@ -16,11 +16,11 @@ export class Turnstile {
   enter(name: string): Effect.Effect<void, ZiError> {
     return Effect.gen(this, function* () {
       while (!this.#inFlight.has(name)) {
-        const someoneLeft = new Promise<void>((wake) => this.#waiting.push(wake));
+        const someoneLeft = this.#someoneLeft;
         yield* this.#budget.check;
         const { maxTurns = Infinity } = yield* this.#budget.remaining;
         if (maxTurns > this.#inFlight.size) this.#inFlight.add(name);
-        else yield* Effect.promise(() => someoneLeft);
+        else yield* someoneLeft.await;
       }
     });
   }
@@ -28,6 +28,8 @@ export class Turnstile {
   /** Call it once the request is counted in the budget, or is given up. */
   leave(name: string): void {
     this.#inFlight.delete(name);
-    for (const wake of this.#waiting.splice(0)) wake();
+    const waiters = this.#someoneLeft;
+    this.#someoneLeft = Effect.unsafeMakeLatch();
+    waiters.unsafeOpen();
   }
 }
