@@ -1,5 +1,4 @@
 import * as http from "node:http";
-import type { RequestOptions } from "node:https";
 import { urlToHttpOptions } from "node:url";
 import { getProxyForUrl } from "proxy-from-env";
 
@@ -42,12 +41,15 @@ const direct = async (url: URL): Promise<Route> => {
 const tunnelled = async (url: URL, proxy: URL): Promise<Route> => {
   const { request, options } = await direct(url);
   const [{ HttpsProxyAgent }, tls] = await Promise.all([import("https-proxy-agent"), import("node:tls")]);
-  const tunnel: RequestOptions = {
-    agent: pooled(proxy.href, () => new HttpsProxyAgent(proxy, pooling)),
+  const agent = pooled(`${proxy.href} ${url.hostname}`, () => {
+    const created = new HttpsProxyAgent(proxy, pooling);
     // Left to itself, the agent has the certificate of a server that goes by its IP address checked against "localhost".
-    checkServerIdentity: (_name, certificate) => tls.checkServerIdentity(options.hostname ?? "", certificate),
-  };
-  return { request, options: { ...options, ...tunnel } };
+    // The check is the agent's, because newer versions of Node reuse no connection of a request that brings its own.
+    created.options.checkServerIdentity = (_name, certificate) =>
+      tls.checkServerIdentity(options.hostname ?? "", certificate);
+    return created;
+  });
+  return { request, options: { ...options, agent } };
 };
 
 export const routeTo = async (url: URL): Promise<Route> => {

@@ -23,6 +23,8 @@ export const nothingIgnored: IgnoredNames = new Map();
 // filter. That leaves two ways for a repository to name a program: its file monitor, and a partial clone's fetch.
 const listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
 const noMonitor = ["-c", "core.fsmonitor="];
+// On macOS git would print accented names in another form than the disk has them.
+const namesAsOnDisk = ["-c", "core.precomposeUnicode=false"];
 const noFetch = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "" };
 
 /** Only what finds git and the user's own ignore file. `GIT_INDEX_FILE` and the like would mislead it. */
@@ -65,7 +67,7 @@ export const listIgnored = ({ folder, repository }: RuleScope): Effect.Effect<Ig
     const gitDir = repository === undefined ? yield* emptyGitDir(host.tempDir) : join(repository, ".git");
     const place = ["-C", folder, `--git-dir=${gitDir}`, `--work-tree=${repository ?? folder}`];
     const git = yield* (yield* Children).spawn({
-      command: ["git", ...place, ...noMonitor, ...listing],
+      command: ["git", ...place, ...noMonitor, ...namesAsOnDisk, ...listing],
       // Not the workspace, where a relative entry in PATH would find the project's own `git`.
       cwd: "/",
       env: gitEnvironment(host.env),
