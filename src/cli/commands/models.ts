@@ -30,7 +30,7 @@ export const commands: Commands = [
     show: ({ models }, { search }) =>
       models.length === 0
         ? {
-            message: search ? `No provider that is set up has a model like "${search}".` : "No model is set up.",
+            message: `No provider that is set up has a known model${search ? ` like "${search}"` : ""}. Servers are not asked for theirs.`,
             nextActions: [{ command: "zi auth list", reason: "See the providers, and the key that each needs." }],
           }
         : {
