@@ -1,0 +1,61 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { marked } from "marked";
+import { expect, it } from "vitest";
+import { commandWords } from "../src/cli/command-words.ts";
+import { runOptions } from "../src/cli/options.ts";
+import { errorCodes } from "../src/protocol/error-codes.ts";
+
+const repository = join(import.meta.dirname, "..");
+const read = (page: string) => readFileSync(join(repository, page), "utf8");
+const manual = readdirSync(join(repository, "docs"))
+  .filter((name) => name.endsWith(".md"))
+  .map((name) => `docs/${name}`);
+
+const tokensOf = (page: string, ...types: Array<string>) => {
+  const found = [];
+  marked.walkTokens(marked.lexer(read(page)), (token) => void (types.includes(token.type) && found.push(token)));
+  return found;
+};
+
+/** As GitHub makes them from headings. */
+const anchorsOf = (page: string) =>
+  tokensOf(page, "heading").map(({ text }) =>
+    text
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+const linksOf = (page: string) =>
+  tokensOf(page, "link", "image")
+    .filter(({ href }) => !/^\w+:/.test(href))
+    .map(({ href }) => {
+      const [path, anchor] = href.split("#");
+      return { target: path ? join(dirname(page), path) : page, anchor };
+    });
+
+it.each(["README.md", ...manual])("every relative link and anchor in %s resolves", (page) => {
+  const dead = linksOf(page).filter(
+    ({ target, anchor }) => !existsSync(join(repository, target)) || (anchor && !anchorsOf(target).includes(anchor)),
+  );
+  expect(dead).toEqual([]);
+});
+
+it("the README links to every page", () => {
+  const linked = linksOf("README.md").map(({ target }) => target);
+  expect(manual.filter((page) => !linked.includes(page))).toEqual([]);
+});
+
+it("the manual names every run option, its variable and every command", () => {
+  const options = runOptions.flatMap(({ name, env }) => [`--${name}`, env ?? []].flat());
+  expect(options.filter((name) => !read("docs/cli.md").includes(`\`${name}\``))).toEqual([]);
+  expect(commandWords.filter((word) => !new RegExp(`\`${word}[ \`]`).test(read("docs/commands.md")))).toEqual([]);
+});
+
+it("the table of error codes is the program's own", () => {
+  const { rows } = tokensOf("docs/errors.md", "table").at(-1);
+  expect(rows.map((cells) => cells.map(({ text }) => text))).toEqual(
+    Object.entries(errorCodes).map(([code, { category, meaning }]) => [`\`${code}\``, category, meaning]),
+  );
+});
