@@ -8,7 +8,10 @@ import type { Limits } from "../protocol/options.ts";
 import { Budget, type Spent } from "../protocol/services/budget.ts";
 
 const ranOut = (code: "max_turns" | "max_cost" | "timeout", what: string) =>
-  new ZiError({ code, message: `${what}. The edits so far stay; raise the limit, or go on with zi -c.` });
+  new ZiError({
+    code,
+    message: `${what}. The edits so far stay. Raise the limit, and resume the session if it was stored.`,
+  });
 
 /** The clock starts when the layer is built. */
 export const budgetLayer = ({ maxTurns, maxCost, timeoutMs }: Limits): Layer.Layer<Budget> =>

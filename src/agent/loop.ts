@@ -45,11 +45,11 @@ const answerText = (reply: AssistantMessage): Effect.Effect<string, ZiError> => 
     return new ZiError({ code: "model_refused", message: `${reason} Reword the request, or choose another model.` });
   }
   if (reply.stopReason === "length") {
-    const message = "The answer was cut off by the token limit. Ask for less at once, or have it go on with zi -c.";
+    const message = "The answer was cut off by the token limit. Ask for less at once, or ask it to go on.";
     return new ZiError({ code: "output_truncated", message });
   }
   if (text.trim()) return Effect.succeed(text);
-  return new ZiError({ code: "empty_answer", message: "The model ended without an answer. Ask again with zi -c." });
+  return new ZiError({ code: "empty_answer", message: "The model ended without an answer. Ask again." });
 };
 
 /** Gives a check that fails once the same call has failed too many times in a row. */

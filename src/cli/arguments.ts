@@ -52,6 +52,9 @@ const problemWith = (
   return missing ? `${rawName} needs a value: ${rawName} ${option.value}.` : undefined;
 };
 
+const sandboxAdvice =
+  "zi sandbox takes no run options, and uses the access level of the settings. For a prompt, add -p.";
+
 export const readArguments = (argv: ReadonlyArray<string>): Arguments => {
   const { tokens, positionals } = parseArgs({ args: [...argv], options: grammar, strict: false, tokens: true });
   const optionTokens = tokens.filter((token) => token.kind === "option");
@@ -62,11 +65,15 @@ export const readArguments = (argv: ReadonlyArray<string>): Arguments => {
     first?.kind === "positional" &&
     commandWords.includes(first.value) &&
     options.every(({ name }) => byName.get(name)?.shared);
+  // By the rule this is a run, but nobody means a program's words as prompts.
+  const meantSandbox = argv[0] === "sandbox" && argv.includes("--") && !has("print") && !has("mode");
   const help = ["help", ...optionTokens.flatMap(({ name, value }) => (name === "output" ? `--output=${value}` : []))];
   return {
     options,
     positionals,
-    problem: optionTokens.map((token) => problemWith(byName.get(token.name), token)).find(Boolean),
+    problem:
+      optionTokens.map((token) => problemWith(byName.get(token.name), token)).find(Boolean) ??
+      (meantSandbox ? sandboxAdvice : undefined),
     command: has("version") ? undefined : isCommand ? argv : has("help") ? help : undefined,
   };
 };

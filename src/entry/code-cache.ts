@@ -1,8 +1,8 @@
 // Loads the bundle's chunks through V8's code cache, which cuts start-up time by two thirds.
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { Script } from "node:vm";
+import { homeDirectory } from "./home.ts";
 
 interface Chunk {
   readonly script: Script;
@@ -20,7 +20,7 @@ const attempt = <A>(action: () => A): A | undefined => {
 // Cached code is as trusted as the program, so it lives beside it where it can.
 const installIsWritable = attempt(() => accessSync(__dirname, constants.W_OK) ?? true);
 const cacheDir = join(
-  installIsWritable ? join(__dirname, "cache") : join(homedir(), ".cache", "zi"),
+  installIsWritable ? join(__dirname, "cache") : join(homeDirectory(), ".cache", "zi"),
   `${process.versions.v8}-${process.arch}`,
 );
 const chunks = new Map<string, Chunk>();

@@ -1,22 +1,21 @@
-import { homedir, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { version } from "../../package.json";
-import { errnoOf } from "../platform/files.ts";
-import { ZiError } from "../protocol/errors.ts";
 import type { Host } from "../protocol/services/process.ts";
+import { homeDirectory } from "./home.ts";
 
+/** A directory that is gone is reported by whatever needs it, since help and `--cwd` do not. */
 const launchDirectory = (): string => {
   try {
     return process.cwd();
-  } catch (error) {
-    const message = `Cannot find the current directory (${errnoOf(error)}). Change to one that exists.`;
-    throw new ZiError({ code: "file_error", message });
+  } catch {
+    return "/(a deleted directory)";
   }
 };
 
 export const captureHost = (distDir: string): Host => ({
   cwd: launchDirectory(),
-  home: homedir(),
+  home: homeDirectory(),
   env: { ...process.env },
   platform: process.platform,
   tempDir: tmpdir(),

@@ -8,7 +8,7 @@ import * as Layer from "effect/Layer";
 import * as Logger from "effect/Logger";
 import { errorLine, logLine } from "../platform/diagnostics.ts";
 import { addLayer, buildLayer, runWith } from "../platform/layers.ts";
-import { toZiError } from "../protocol/errors.ts";
+import { toZiError, type ZiError } from "../protocol/errors.ts";
 import { Cancellation, Host, type ProcessServices, Stdio } from "../protocol/services/process.ts";
 import { listenForCancellation } from "./cancellation.ts";
 import { captureHost } from "./host.ts";
@@ -18,14 +18,19 @@ import { openStdio } from "./stdio.ts";
 const cancellationDeadlineMs = 4000;
 
 /** Runs `program` with the process's services, and exits with the code that it gives. This is the one way out. */
-export const runProcess = (program: Effect.Effect<number, never, ProcessServices>, distDir: string): void => {
+export const runProcess = (
+  program: Effect.Effect<number, never, ProcessServices>,
+  distDir: string,
+  exitCodeOf: (error: ZiError) => number,
+): void => {
   if (process.argv.some((argument) => argument.startsWith("--api-key"))) process.title = "zi";
   // Stdout carries the mode's product alone, whatever a library wants to say.
   console.log = console.info = console.debug = (...values) => console.error(...values);
 
   const crash = (cause: Cause.Cause<unknown>): never => {
-    stdio.writeError(errorLine(toZiError(cause)));
-    return process.exit(1);
+    const error = toZiError(cause);
+    stdio.writeError(errorLine(error));
+    return process.exit(exitCodeOf(error));
   };
   const cancellation = listenForCancellation(({ exitCode }) => {
     setTimeout(() => process.exit(exitCode), cancellationDeadlineMs);

@@ -11,6 +11,7 @@ import { Locations } from "../protocol/services/locations.ts";
 import { Cancellation, Host, type ProcessServices, Stdio } from "../protocol/services/process.ts";
 import { Secrets } from "../protocol/services/providers.ts";
 import { Sandbox } from "../protocol/services/workspace.ts";
+import { howToGetSandbox } from "../workspace/sandbox/candidates.ts";
 import { sandboxLayer } from "../workspace/sandbox/layer.ts";
 
 /** Runs a program under the agent's confinement, on zi's own streams, and gives its exit status as a shell would. */
@@ -36,8 +37,7 @@ export const runSandboxed = (
     }
     const kind = access.level === "full" ? undefined : yield* sandbox.kind;
     if (kind === "none") {
-      const message =
-        "The command did not run, because this machine has no working sandbox. Install bubblewrap (bwrap).";
+      const message = `The command did not run, because this machine has no working sandbox. ${howToGetSandbox(host)}`;
       return yield* new ZiError({ code: "sandbox_unavailable", message });
     }
     if (kind === undefined) yield* Effect.logWarning("Access is full, so the command runs with no sandbox.");

@@ -65,7 +65,14 @@ const makeJournal = (
   };
 };
 
-const lockJournal = (path: string) => tryLock(path, "Wait for it to end, or work on a copy with --fork.");
+const lockJournal = (path: string) =>
+  Effect.mapError(tryLock(path), ({ code, message }) => {
+    const advice =
+      code === "locked"
+        ? "Or work on a copy with --fork."
+        : "Choose another folder with --session-dir, or pass --no-session.";
+    return new ZiError({ code, message: `${message} ${advice}` });
+  });
 
 const closedWithScope = <A extends { readonly file: JournalFile | undefined }>(opening: Effect.Effect<A, ZiError>) =>
   Effect.acquireRelease(opening, (opened) => Effect.sync(() => opened.file?.close()));

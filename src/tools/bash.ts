@@ -26,10 +26,10 @@ const cellStreamBytes = 1 << 20;
 
 // "Permission denied (publickey)" is ssh's, and has nothing to do with files.
 const denial =
-  /permission denied(?! \()|read-only file system|operation not permitted|EACCES|EROFS|EPERM|no new privileges/i;
+  /permission denied(?! \()|read-only file system|operation not permitted|EACCES|EROFS|EPERM|no new privileges|cross-device link|EXDEV/i;
 
 const optionsAfterDenial = ({ level, plan }: Access): string => {
-  if (plan) return "In a plan run commands can write only $TMPDIR or /tmp. Stage changes with write and edit.";
+  if (plan) return "In a plan run commands can write only the temp folder. Stage changes with write and edit.";
   if (level === "read-only") return "This run is read-only: commands can write only the temp folder.";
   return "Commands can write only the workspace, the temp folder and package caches. Work there, or if the task needs more, run it again with unconfined: true, which the user must confirm.";
 };

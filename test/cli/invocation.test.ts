@@ -116,6 +116,7 @@ it.each([
   [["--thinking", "hihg"], {}, "Did you mean high?"],
   [["--timeout", "soon"], {}, "a duration such as 90s"],
   [["--allow", "npm test"], {}, "a rule such as"],
+  [["sandbox", "--access", "read-only", "--", "ls"], {}, "takes no run options"],
   [["--max-turns", "0"], {}, "above 0"],
   [["-o", "json", "hi"], {}, "use --mode json"],
   [[], { ZI_SESSION_DIR: "" }, "ZI_SESSION_DIR is empty"],

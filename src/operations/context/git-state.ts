@@ -6,6 +6,7 @@ import { isInside } from "../../platform/paths.ts";
 import { oneLine } from "../../platform/text.ts";
 import { ZiError } from "../../protocol/errors.ts";
 import { Host } from "../../protocol/services/process.ts";
+import { gitConfigVariables } from "../../workspace/git-environment.ts";
 import type { GitState } from "./snapshot.ts";
 
 const timeoutMs = 3000;
@@ -43,7 +44,7 @@ export const readGitState = (root: string): Effect.Effect<GitState, ZiError, Hos
 
     const options = {
       cwd: root,
-      env: { PATH, HOME: home, XDG_CONFIG_HOME: env.XDG_CONFIG_HOME, GIT_OPTIONAL_LOCKS: "0", GIT_ALLOW_PROTOCOL: "" },
+      env: { PATH, HOME: home, ...gitConfigVariables(env), GIT_OPTIONAL_LOCKS: "0", GIT_ALLOW_PROTOCOL: "" },
       timeout: timeoutMs,
       maxBuffer: 64 * 1024 * 1024,
     };

@@ -5,7 +5,8 @@ import type * as Scope from "effect/Scope";
 import { tryFile } from "../../platform/files.ts";
 import type { ZiError } from "../../protocol/errors.ts";
 import { Children } from "../../protocol/services/children.ts";
-import { type Environment, Host } from "../../protocol/services/process.ts";
+import { Host } from "../../protocol/services/process.ts";
+import { gitConfigVariables } from "../git-environment.ts";
 import { decodeName } from "./names.ts";
 
 /** A tree under one set of ignore rules: a repository's, or just those of its `.gitignore` files. */
@@ -26,13 +27,6 @@ const noMonitor = ["-c", "core.fsmonitor="];
 // On macOS git would print accented names in another form than the disk has them.
 const namesAsOnDisk = ["-c", "core.precomposeUnicode=false"];
 const noFetch = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "" };
-
-/** Only what finds git and the user's own ignore file. `GIT_INDEX_FILE` and the like would mislead it. */
-const inherited = ["PATH", "HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
-const gitEnvironment = (env: Environment): Environment => ({
-  ...Object.fromEntries(inherited.filter((name) => env[name] !== undefined).map((name) => [name, env[name]])),
-  ...noFetch,
-});
 
 /** git reads `.gitignore` files only for a repository, so a plain folder borrows an empty one. */
 const emptyGitDir = (tempDir: string): Effect.Effect<string, ZiError, Scope.Scope> =>
@@ -70,7 +64,7 @@ export const listIgnored = ({ folder, repository }: RuleScope): Effect.Effect<Ig
       command: ["git", ...place, ...noMonitor, ...namesAsOnDisk, ...listing],
       // Not the workspace, where a relative entry in PATH would find the project's own `git`.
       cwd: "/",
-      env: gitEnvironment(host.env),
+      env: { PATH: host.env.PATH, HOME: host.home, ...gitConfigVariables(host.env), ...noFetch },
     });
     git.stderr.resume();
     const chunks: Array<Buffer> = [];
