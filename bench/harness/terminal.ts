@@ -1,7 +1,7 @@
 import { EventEmitter, once } from "node:events";
 import { StringDecoder } from "node:string_decoder";
 import xterm from "@xterm/headless";
-import { quote } from "shell-quote";
+import { shellCommand } from "../../src/platform/shell-words.ts";
 import type { Command } from "../contenders/contender.ts";
 import { awaitFrom, type Place, start } from "./program.ts";
 
@@ -25,7 +25,7 @@ export interface Terminal {
 /** Starts a program in a pseudo-terminal, waits until it echoes a key, and leaves its editor empty. */
 export async function openTerminal(command: Command, place: Place): Promise<Terminal> {
   // With the kernel's echo off, only the program can show a key. It starts, and the clock too, at the first line of input.
-  const gate = `stty -echo cols ${size.cols} rows ${size.rows}; echo "pid $$."; read -r _; exec ${quote([...command])}`;
+  const gate = `stty -echo cols ${size.cols} rows ${size.rows}; echo "pid $$."; read -r _; exec ${shellCommand([...command])}`;
   const program = await start(["script", "--quiet", "--return", "--command", gate, "/dev/null"], place, "pipe");
   const type = (keys: string) => void program.stdin.write(keys);
 

@@ -48,7 +48,7 @@ export const describeContext = (context: AgentContext, model: Model): string => 
  * Where the messages that stay begin: as many whole steps as fit `recentTokens`. The last step, whose results the
  * model has not seen yet, may take up to `roomTokens`.
  */
-export const findCut = (messages: ReadonlyArray<Message>, recentTokens: number, roomTokens: number): number => {
+const findCut = (messages: ReadonlyArray<Message>, recentTokens: number, roomTokens: number): number => {
   let cut = messages.length;
   let tokens = 0;
   for (let index = messages.length - 1; index > 0; index--) {

@@ -38,7 +38,7 @@ export const checkFields = (
   return brokenField(document, "description", "is missing from the front matter between the two --- lines");
 };
 
-export const unreadable = (path: string, error: unknown): Broken => ({
+const unreadable = (path: string, error: unknown): Broken => ({
   path,
   error:
     error instanceof ZiError

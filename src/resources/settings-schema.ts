@@ -1,4 +1,5 @@
 import * as Schema from "effect/Schema";
+import { longestTimerMs } from "../platform/duration.ts";
 import { thinkingLevels } from "../protocol/models.ts";
 import { accessLevels, allowRulePattern } from "../protocol/options.ts";
 import type { Settings } from "../protocol/services/settings.ts";
@@ -16,7 +17,7 @@ export interface SettingDefinition<A> {
 }
 
 // Timers overflow above this.
-const maximum = 2 ** 31 - 1;
+const maximum = longestTimerMs;
 
 const wholeNumber = (minimum: number) => {
   const expected = () => `Expected a whole number from ${minimum} to ${maximum}`;

@@ -15,6 +15,8 @@ export interface Conversation {
   readonly locations: Locations;
   readonly journal: Journal;
   readonly processes: Processes;
+  /** The file tools' record of what the model has read. */
+  readonly seenFiles: Map<string, string>;
 }
 
 const openJournal = (options: ConversationOptions) =>
@@ -41,4 +43,8 @@ const openJournal = (options: ConversationOptions) =>
 export const openConversation = (
   options: ConversationOptions,
 ): Effect.Effect<Conversation, ZiError, Host | Scope.Scope> =>
-  Effect.zipWith(openJournal(options), makeProcesses, (opened, processes) => ({ ...opened, processes }));
+  Effect.zipWith(openJournal(options), makeProcesses, (opened, processes) => ({
+    ...opened,
+    processes,
+    seenFiles: new Map(),
+  }));

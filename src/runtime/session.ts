@@ -46,7 +46,7 @@ const checkPrompt = ({ text, attachments = [] }: Prompt): Effect.Effect<void, Zi
   return new ZiError({ code: "invalid_input", message: "The prompt is blank. Say what zi should do." });
 };
 
-const assemble = ({ locations, journal }: Conversation, options: AgentOptions, events: EventChannel) =>
+const assemble = ({ locations, journal, seenFiles }: Conversation, options: AgentOptions, events: EventChannel) =>
   Effect.gen(function* () {
     const trust = yield* Trust;
     const settings = yield* Settings;
@@ -66,7 +66,7 @@ const assemble = ({ locations, journal }: Conversation, options: AgentOptions, e
       settings,
       jobs,
       budget: yield* Budget,
-      toolbox: yield* makeToolbox(integrations, options),
+      toolbox: yield* makeToolbox(integrations, options, seenFiles),
       system: mask(systemPrompt(resources, journal.header, (yield* Host).platform)),
       emit: events.emit,
       choice: selection.choice,

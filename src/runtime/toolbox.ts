@@ -10,6 +10,7 @@ import type { Tool, Toolbox, ToolSpec } from "../protocol/services/tools.ts";
 import { bashTool } from "../tools/bash.ts";
 import { fileTools } from "../tools/files/index.ts";
 import { makeGate } from "../tools/gate.ts";
+import type { Conversation } from "./conversation.ts";
 import type { SessionServices } from "./layers.ts";
 
 const specOf = ({ name, description, parameters }: Tool): ToolSpec => ({ name, description, parameters });
@@ -31,10 +32,15 @@ const admit = (all: ReadonlyArray<Tool>, { tools: wanted, codeOnly, subagent }: 
 export const makeToolbox = (
   integrations: ReadonlyArray<Integration>,
   options: AgentOptions,
+  seenFiles: Conversation["seenFiles"],
 ): Effect.Effect<Toolbox, ZiError, SessionServices | Host> =>
   Effect.gen(function* () {
     const registry = new Map<string, Tool>();
-    for (const tool of [...(yield* fileTools), yield* bashTool, ...integrations.flatMap(({ tools = [] }) => tools)]) {
+    for (const tool of [
+      ...(yield* fileTools(seenFiles)),
+      yield* bashTool,
+      ...integrations.flatMap(({ tools = [] }) => tools),
+    ]) {
       if (registry.has(tool.name))
         yield* Effect.logWarning(`A second tool named ${tool.name} was left out. Rename it.`);
       else registry.set(tool.name, tool);

@@ -1,7 +1,6 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import * as Either from "effect/Either";
 import * as ParseResult from "effect/ParseResult";
-import { LineSplitter } from "../platform/jsonl.ts";
+import { LineSplitter, parseJson } from "../platform/jsonl.ts";
 import { decodeText } from "../platform/text.ts";
 import { ZiError } from "../protocol/errors.ts";
 import type { SessionHeader } from "../protocol/events.ts";
@@ -14,7 +13,7 @@ export interface Line {
 }
 
 /** A file's lines, read a chunk at a time, up to `maxBytes`. */
-export function* readLines(path: string, maxBytes: number = Number.POSITIVE_INFINITY): Generator<Line> {
+function* readLines(path: string, maxBytes: number = Number.POSITIVE_INFINITY): Generator<Line> {
   if (!statSync(path).isFile()) throw new Error("it is not a regular file");
   const descriptor = openSync(path, "r");
   try {
@@ -31,8 +30,6 @@ export function* readLines(path: string, maxBytes: number = Number.POSITIVE_INFI
     closeSync(descriptor);
   }
 }
-
-const parseJson = (text: string): unknown => Either.getOrUndefined(Either.try(() => JSON.parse(text)));
 
 const isEntry = ParseResult.is(Entry);
 

@@ -433,3 +433,16 @@ it.concurrent("sends an attachment with the first typed prompt, and exports with
   expect(world.read("notes.md")).toBe("mine");
   expect(world.read("session.md")).toContain("Read it.");
 });
+
+it.concurrent("remembers across a reload which files the model has read", async (test) => {
+  const script = [call("read", { path: "a.txt" }), "Seen.", call("write", { path: "a.txt", content: "new" }), "Done."];
+  const world = await createWorld({ script, files: { "a.txt": "old" } }, test);
+  const zi = openTerminal(world, test, ["Look"]);
+  await zi.see("Seen.");
+  await zi.ready();
+  await zi.enter("/reload");
+  await zi.see("Reloaded");
+  await zi.enter("Replace it");
+  await zi.see("Done.");
+  expect(world.read("a.txt")).toBe("new");
+});

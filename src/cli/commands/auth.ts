@@ -1,3 +1,4 @@
+import * as NodeStream from "@effect/platform-node/NodeStream";
 import * as Effect from "effect/Effect";
 import * as Redacted from "effect/Redacted";
 import * as Schema from "effect/Schema";
@@ -15,18 +16,14 @@ const provider = argument("PROVIDER", "A provider's id from zi auth list");
 const keyByteLimit = 16 * 1024;
 
 const pipedKey = (stdio: Stdio) =>
-  Effect.tryPromise({
-    try: async () => {
-      let bytes = Buffer.alloc(0);
-      for await (const chunk of stdio.stdin()) {
-        bytes = Buffer.concat([bytes, chunk]);
-        if (bytes.length > keyByteLimit) throw new Error("it holds more than 16 KiB");
-      }
-      return decodeText(bytes);
-    },
-    catch: (error) =>
-      new ZiError({ code: "invalid_input", message: `Cannot take a key from stdin: ${messageOf(error)}.` }),
-  });
+  NodeStream.toUint8Array(stdio.stdin, {
+    maxBytes: keyByteLimit,
+    onFailure: (error) =>
+      new ZiError({
+        code: "invalid_input",
+        message: `Cannot take a key of up to 16 KiB from stdin: ${messageOf(error)}.`,
+      }),
+  }).pipe(Effect.map(decodeText));
 
 const readKey = (stdio: Stdio, id: string) =>
   Effect.map(

@@ -22,6 +22,4 @@ export const fromHome = (path: string, home: string): string =>
 
 /** Messages give their next step for the command line. Here it is a slash command, or just the next prompt. */
 export const adviceHere = (message: string): string =>
-  message
-    .replace(/`zi (?:auth )?(undo|undo --redo|login [^`]+)`/g, "/$1")
-    .replace(/(Ask again|have it go on) with zi -c/, "$1");
+  message.replace(/`zi (?:auth )?(undo|undo --redo|login [^`]+)`/g, "/$1");

@@ -110,20 +110,19 @@ const toolsFor = (services: FileServices, home: string): ReadonlyArray<Tool> => 
 };
 
 /** `read`, `write`, `edit`, `grep` and `find`. They stage their changes when a `Staging` service is present. */
-export const fileTools: Effect.Effect<
-  ReadonlyArray<Tool>,
-  never,
-  Host | Locations | Access | Secrets | Children
-> = Effect.gen(function* () {
-  const { home, tempDir } = yield* Host;
-  const services: FileServices = {
-    locations: yield* Locations,
-    tempDir,
-    access: yield* Access,
-    secrets: yield* Secrets,
-    children: yield* Children,
-    staging: Option.getOrUndefined(yield* Effect.serviceOption(Staging)),
-    seen: new Map(),
-  };
-  return toolsFor(services, home);
-});
+export const fileTools = (
+  seen: FileServices["seen"],
+): Effect.Effect<ReadonlyArray<Tool>, never, Host | Locations | Access | Secrets | Children> =>
+  Effect.gen(function* () {
+    const { home, tempDir } = yield* Host;
+    const services: FileServices = {
+      locations: yield* Locations,
+      tempDir,
+      access: yield* Access,
+      secrets: yield* Secrets,
+      children: yield* Children,
+      staging: Option.getOrUndefined(yield* Effect.serviceOption(Staging)),
+      seen,
+    };
+    return toolsFor(services, home);
+  });

@@ -1,17 +1,11 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import * as Either from "effect/Either";
+import { parseJson } from "../../platform/jsonl.ts";
 import type { ToolArguments } from "../../protocol/services/tools.ts";
 
 // Slips that models often make and that have only one reading. An error for each would cost a request.
 
-const unquoted = (value: unknown): unknown =>
-  typeof value === "string"
-    ? Either.getOrElse(
-        Either.try(() => JSON.parse(value)),
-        () => value,
-      )
-    : value;
+const unquoted = (value: unknown): unknown => (typeof value === "string" ? (parseJson(value) ?? value) : value);
 
 /** Numbers in quotes, and an `offset` of 0 for the start. */
 export const mendRange = ({ offset, limit, ...rest }: ToolArguments): ToolArguments => ({

@@ -4,7 +4,7 @@ import { onDisk } from "./names.ts";
 import { type Content, hashOf, type Pack } from "./pack.ts";
 import { ifPresent, shortPath } from "./store.ts";
 
-export const fileByteLimit: number = 50 * 1024 * 1024;
+const fileByteLimit: number = 50 * 1024 * 1024;
 
 /** A file, link or folder at one moment. A link's content is its target, and a folder has none. */
 export interface FileState extends Content {

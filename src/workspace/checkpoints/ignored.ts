@@ -1,8 +1,8 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as Effect from "effect/Effect";
 import type * as Scope from "effect/Scope";
-import { tryFile } from "../../platform/files.ts";
+import { tempFolder, tryFile } from "../../platform/files.ts";
 import type { ZiError } from "../../protocol/errors.ts";
 import { Children } from "../../protocol/services/children.ts";
 import { Host } from "../../protocol/services/process.ts";
@@ -30,10 +30,7 @@ const noFetch = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "" };
 
 /** git reads `.gitignore` files only for a repository, so a plain folder borrows an empty one. */
 const emptyGitDir = (tempDir: string): Effect.Effect<string, ZiError, Scope.Scope> =>
-  Effect.acquireRelease(
-    tryFile(`write to ${tempDir}`, () => mkdtempSync(join(tempDir, "zi-git-"))),
-    (folder) => Effect.sync(() => rmSync(folder, { recursive: true, force: true })),
-  ).pipe(
+  tempFolder(tempDir, "zi-git-").pipe(
     Effect.tap((folder) =>
       tryFile(`write to ${folder}`, () => {
         for (const name of ["objects", "refs"]) mkdirSync(join(folder, name));

@@ -12,7 +12,7 @@ export interface Store {
   readonly folder: string;
 }
 
-export const formatVersion = 1;
+const formatVersion = 1;
 
 export const storesFolder = (agentDir: string): string => join(agentDir, "checkpoints");
 

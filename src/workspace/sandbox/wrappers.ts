@@ -33,7 +33,7 @@ export const bwrapWrapper =
     "--",
   ];
 
-export const sandboxExecPath = "/usr/bin/sandbox-exec";
+const sandboxExecPath = "/usr/bin/sandbox-exec";
 
 /** The last rule that matches decides. Paths travel as parameters, so no file name is ever read as profile text. */
 export const sandboxExecWrapper: Wrapper = ({ writable, except }) => {

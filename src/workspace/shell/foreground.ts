@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect";
 import type { PrivateFolder } from "../../platform/children/private-folder.ts";
+import { longestTimerMs } from "../../platform/duration.ts";
 import { tailBytes } from "../../platform/text.ts";
 import { ZiError } from "../../protocol/errors.ts";
 import type { ChildExit } from "../../protocol/services/children.ts";
@@ -9,7 +10,6 @@ import { type Execution, type ExecutionSpec, stopAndWait } from "./execution.ts"
 
 const updateIntervalMs = 100;
 const updateBytes = 8192;
-const longestTimerMs = 2 ** 31 - 1;
 
 /** Runs a command to its end. One that is done within an update interval costs no update, and no fiber is forked. */
 export const runForeground = (

@@ -76,7 +76,7 @@ export const workbench = async (files: Record<string, string | Uint8Array> = {},
     await runtime.dispose();
     rmSync(root, { recursive: true, force: true });
   });
-  const tools = await runtime.runPromise(fileTools);
+  const tools = await runtime.runPromise(fileTools(new Map()));
   const prepare = (name: string, args: ToolArguments) =>
     tools.find((tool) => tool.name === name)?.prepare(args) ?? Effect.dieMessage(`no tool ${name}`);
 

@@ -41,7 +41,7 @@ const gitEnv = {
   GIT_COMMITTER_EMAIL: "test@example.invalid",
 };
 
-export const shell = (cwd: string, script: string, input?: string) =>
+const shell = (cwd: string, script: string, input?: string) =>
   execFileSync("sh", ["-ec", script], { cwd, env: gitEnv, encoding: "utf8", input, stdio: "pipe" });
 
 /** Every name under a folder with its kind, mode and bytes. Names and bytes are Latin-1, so none is altered. */
