@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import * as Either from "effect/Either";
 import { parseJson } from "../../platform/jsonl.ts";
 import type { ToolArguments } from "../../protocol/services/tools.ts";
 
