@@ -89,7 +89,9 @@ export const runTask = (context: AgentContext, task: Task): Effect.Effect<Answer
         requests.push(...messages);
         return notices.length + messages.length > 0;
       });
-    const deliverNews = Effect.flatMap(Effect.zip(task.takeNotices, task.takeSteering), (news) => deliver(...news));
+    const deliverNews = Effect.flatMap(task.takeNotices, (notices) =>
+      Effect.flatMap(task.takeSteering, (steering) => deliver(notices, steering)),
+    );
     const step = makeStep(context, { requests, outputSchema: task.output?.schema, catchUp: deliverNews });
 
     const turn = Effect.gen(function* () {
@@ -106,7 +108,7 @@ export const runTask = (context: AgentContext, task: Task): Effect.Effect<Answer
 
     yield* closeOpenCalls(context);
     yield* deliver(yield* task.takeNotices, []);
-    requests.push(...(yield* Effect.forEach(task.preamble, tell)));
+    for (const notice of task.preamble) requests.push(yield* tell(notice));
     yield* deliver([], [task.request]);
     for (;;) {
       yield* context.budget.check;

@@ -19,11 +19,9 @@ export const record = (
 
 /** Answers the calls that an interrupt or a kill left open. They are never run again. */
 export const closeOpenCalls = (context: AgentContext): Effect.Effect<void, ZiError> =>
-  Effect.suspend(() =>
-    Effect.forEach(unansweredCalls(context.journal.messages()), (call) => record(context, interruptedResult(call)), {
-      discard: true,
-    }),
-  );
+  Effect.gen(function* () {
+    for (const call of unansweredCalls(context.journal.messages())) yield* record(context, interruptedResult(call));
+  });
 
 const endEvent = ({ toolCallId, toolName, content, details, isError }: ToolResultMessage): AgentEvent => ({
   type: "tool_execution_end",

@@ -1,11 +1,13 @@
 import * as Cause from "effect/Cause";
-import * as Effect from "effect/Effect";
+import type * as Effect from "effect/Effect";
 import * as Exit from "effect/Exit";
 import * as FiberId from "effect/FiberId";
 import * as FiberRef from "effect/FiberRef";
 import * as HashSet from "effect/HashSet";
 import * as Layer from "effect/Layer";
 import * as Logger from "effect/Logger";
+import * as Runtime from "effect/Runtime";
+import * as RuntimeFlags from "effect/RuntimeFlags";
 import { errorLine, logLine } from "../platform/diagnostics.ts";
 import { addLayer, buildLayer, runWith } from "../platform/layers.ts";
 import { toZiError, type ZiError } from "../protocol/errors.ts";
@@ -47,9 +49,13 @@ export const runProcess = (
     addLayer(Layer.succeed(Cancellation, cancellation)),
   );
 
-  const fiber = Effect.runFork(
-    Effect.locally(runWith(services, program), FiberRef.currentLoggers, HashSet.make(logger)),
+  const runtime = Runtime.defaultRuntime.pipe(
+    Runtime.setFiberRef(FiberRef.currentLoggers, HashSet.make(logger)),
+    // Nothing reads them, and every fork would pay for them.
+    Runtime.disableRuntimeFlag(RuntimeFlags.RuntimeMetrics),
   );
+
+  const fiber = Runtime.runFork(runtime, runWith(services, program));
   fiber.addObserver((exit) =>
     stdio.whenDrained(() => process.exit(cancellation.reason()?.exitCode ?? Exit.getOrElse(exit, crash))),
   );

@@ -34,7 +34,8 @@ const adviseOnPlan = (agentDir: string, id: string) =>
 export const textMode: Layer.Layer<Mode> = Layer.succeed(Mode, {
   run: (options) =>
     Effect.flatMap(Stdio, (stdio) => {
-      const showProgress = (text: string) => stdio.isTerminal("stderr") && stdio.writeError(progressLine(text));
+      const isWatched = stdio.isTerminal("stderr");
+      const showProgress = (text: string) => isWatched && stdio.writeError(progressLine(text));
       return runHeadless(options, {
         begin: () => Effect.void,
         show: (events) =>

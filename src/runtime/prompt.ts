@@ -37,8 +37,10 @@ export const makePromptRunner = (
     const ledger = yield* Ledger;
     const staging = Option.getOrUndefined(yield* Effect.serviceOption(Staging));
 
-    const hooks = <A>(pick: (integration: Integration) => Effect.Effect<A> | undefined) =>
-      Effect.all(integrations.flatMap((integration) => pick(integration) ?? []));
+    const hooks = <A>(pick: (integration: Integration) => Effect.Effect<A> | undefined): Effect.Effect<Array<A>> => {
+      const picked = integrations.map(pick).filter((hook) => hook !== undefined);
+      return picked.length > 0 ? Effect.all(picked) : Effect.succeed([]);
+    };
     const undelivered = (notices: ReadonlyArray<Notice>) =>
       notices.filter(({ receipt }) => !receipt || !journal.hasReceipt(receipt));
     const takeNotices = Effect.map(

@@ -73,7 +73,7 @@ const assemble = ({ locations, journal, seenFiles }: Conversation, options: Agen
     };
     const notices: Array<Notice> = [];
     const runPrompt = yield* makePromptRunner(context, integrations, () => notices.splice(0));
-    const worker = yield* makeWorker(runPrompt, events, emptyResult(journal.header.id));
+    const worker = makeWorker(runPrompt, events, emptyResult(journal.header.id));
     yield* Effect.addFinalizer(() => Effect.zipRight(events.close, worker.interrupt));
 
     const withoutKeys = (block: InputBlock) => (block.type === "text" ? textBlock(mask(block.text)) : block);

@@ -19,6 +19,7 @@ export const checkpointsLayer: Layer.Layer<Checkpoints, never, RecordingServices
   Effect.gen(function* () {
     const services = yield* Effect.context<RecordingServices>();
     const [locations, journal] = [yield* Locations, yield* Journal];
+    const store = storeOf(locations);
     const oneAtATime = (yield* Effect.makeSemaphore(1)).withPermits(1);
     let current: { readonly recording: Recording; readonly scope: Scope.CloseableScope } | undefined;
 
@@ -45,17 +46,15 @@ export const checkpointsLayer: Layer.Layer<Checkpoints, never, RecordingServices
       beforeChange: (path) =>
         oneAtATime(Effect.flatMap(started, (recording) => (path === undefined ? Effect.void : recording.touch(path)))),
       settle: (prompt) =>
-        oneAtATime(
-          Effect.suspend(() =>
-            current
-              ? current.recording.settle(prompt).pipe(Effect.provide(services), Effect.ensuring(close))
-              : Effect.succeed(unchanged),
-          ),
+        Effect.suspend(() =>
+          current
+            ? oneAtATime(current.recording.settle(prompt).pipe(Effect.provide(services), Effect.ensuring(close)))
+            : Effect.succeed(unchanged),
         ),
       notices:
         journal.path === undefined
           ? Effect.succeed([])
-          : tryFile("read the undo history", () => readHistory(storeOf(locations), journal.header.id).notices).pipe(
+          : tryFile("read the undo history", () => readHistory(store, journal.header.id).notices).pipe(
               Effect.catchAll((error) => Effect.as(Effect.logWarning(error.message), [])),
             ),
     };
