@@ -1,4 +1,4 @@
-// Builds zi when npm installs or packs it from source. Plain JavaScript, because it may run before tsx is there.
+// Installs what the build needs, if it is missing, and builds. Plain JavaScript, because it may run before tsx is there.
 //
 // For `npm install -g GIT_URL`, npm prepares a temporary clone with a nested install that inherits -g. That install
 // skips the clone's dependencies, and replaces the half-filled destination with a link to the clone. npm then runs this
