@@ -28,6 +28,13 @@ export const isInside = (folder: string, path: string): boolean =>
 export const ancestors = (folder: string): ReadonlyArray<string> =>
   dirname(folder) === folder ? [folder] : [folder, ...ancestors(dirname(folder))];
 
+/** Whether an absolute path enters one of these folders, so that whoever writes there decides where it leads. */
+export const passesThrough = (folders: ReadonlyArray<string>, path: string): boolean => {
+  const real = (paths: ReadonlyArray<string>) => paths.filter(existsSync).map(realPath);
+  const steps = real(ancestors(path));
+  return real(folders).some((folder) => steps.some((step) => isInside(folder, step)));
+};
+
 export const findRepositoryRoot = (folder: string): string | undefined =>
   ancestors(folder).find((candidate) => existsSync(join(candidate, ".git")));
 

@@ -1,8 +1,6 @@
 import { execFile } from "node:child_process";
-import { delimiter, isAbsolute } from "node:path";
 import * as Effect from "effect/Effect";
-import { findProgram } from "../../platform/children/find-program.ts";
-import { isInside } from "../../platform/paths.ts";
+import { findProgram, searchPathOutside } from "../../platform/children/find-program.ts";
 import { oneLine } from "../../platform/text.ts";
 import { ZiError } from "../../protocol/errors.ts";
 import { Host } from "../../protocol/services/process.ts";
@@ -33,13 +31,11 @@ const parseStatus = (output: string): GitState => {
  */
 export const readGitState = (root: string): Effect.Effect<GitState, ZiError, Host> =>
   Effect.gen(function* () {
-    const { env, home } = yield* Host;
+    const { env, home, tempDir } = yield* Host;
     const failure = (reason: string) =>
       new ZiError({ code: "program_missing", message: `Cannot read the git state of ${root}: ${reason}` });
-    const PATH = env.PATH?.split(delimiter)
-      .filter((folder) => isAbsolute(folder) && !isInside(root, folder))
-      .join(delimiter);
-    const program = findProgram("git", PATH || undefined, root);
+    const PATH = searchPathOutside([root, tempDir], env.PATH);
+    const program = findProgram("git", PATH, root);
     if (!program) return yield* failure("git is not on PATH. Install it.");
 
     const options = {

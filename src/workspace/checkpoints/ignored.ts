@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as Effect from "effect/Effect";
 import type * as Scope from "effect/Scope";
+import { searchPathOutside } from "../../platform/children/find-program.ts";
 import { tempFolder, tryFile } from "../../platform/files.ts";
 import type { ZiError } from "../../protocol/errors.ts";
 import { Children } from "../../protocol/services/children.ts";
@@ -52,16 +53,19 @@ const parseListing = (folder: string, output: Buffer): IgnoredNames => {
 };
 
 /** Asks git what it ignores and does not track. Without an answer nothing is ignored, which covers more, not less. */
-export const listIgnored = ({ folder, repository }: RuleScope): Effect.Effect<IgnoredNames, never, Host | Children> =>
+export const listIgnored = (
+  { folder, repository }: RuleScope,
+  writable: ReadonlyArray<string>,
+): Effect.Effect<IgnoredNames, never, Host | Children> =>
   Effect.gen(function* () {
     const host = yield* Host;
     const gitDir = repository === undefined ? yield* emptyGitDir(host.tempDir) : join(repository, ".git");
     const place = ["-C", folder, `--git-dir=${gitDir}`, `--work-tree=${repository ?? folder}`];
+    const PATH = searchPathOutside([...writable, host.tempDir], host.env.PATH);
     const git = yield* (yield* Children).spawn({
       command: ["git", ...place, ...noMonitor, ...namesAsOnDisk, ...listing],
-      // Not the workspace, where a relative entry in PATH would find the project's own `git`.
       cwd: "/",
-      env: { PATH: host.env.PATH, HOME: host.home, ...gitConfigVariables(host.env), ...noFetch },
+      env: { PATH, HOME: host.home, ...gitConfigVariables(host.env), ...noFetch },
     });
     git.stderr.resume();
     const chunks: Array<Buffer> = [];

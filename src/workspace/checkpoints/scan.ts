@@ -15,7 +15,7 @@ import { childKey, type Folder, pathOf, type Snapshot, Table } from "./snapshot.
 
 export interface ScanOptions {
   readonly root: string;
-  /** Paths to leave out, such as zi's own folders. */
+  /** Paths to leave out, such as zi's own folders and the workspace's other roots. */
   readonly excluded: ReadonlyArray<string>;
   /** An earlier snapshot. What `stat` shows to be unchanged since then is not read again. */
   readonly known: Snapshot;
@@ -81,8 +81,8 @@ export const scan = (options: ScanOptions): Effect.Effect<Snapshot, ZiError, Hos
     const asked = new Map<string, Fiber.Fiber<IgnoredNames>>();
     const ask = (scope: RuleScope) =>
       Effect.gen(function* () {
-        const fiber =
-          asked.get(scope.folder) ?? (yield* Effect.forkScoped(gitSlots.withPermits(1)(listIgnored(scope))));
+        const listing = gitSlots.withPermits(1)(listIgnored(scope, [root, ...options.excluded]));
+        const fiber = asked.get(scope.folder) ?? (yield* Effect.forkScoped(listing));
         asked.set(scope.folder, fiber);
         return fiber;
       });

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, mkdirSync, symlinkSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import { findProgram } from "../../platform/children/find-program.ts";
 import { makePrivateDirSync } from "../../platform/files.ts";
-import { realPath } from "../../platform/paths.ts";
+import { passesThrough, realPath } from "../../platform/paths.ts";
 import type { Host } from "../../protocol/services/process.ts";
 
 export interface Caches {
@@ -56,8 +56,9 @@ const packageManagers = ({ env, home, platform }: Host, xdgCache: string): Reado
 /**
  * The caches of the package managers that are installed. Missing folders are made now, since a confined command could
  * not make them. A manager whose folders cannot be made would fail outside the sandbox too, and is left out.
+ * A cache in a folder that is `writable` already, as CI often has it, needs no grant, and may be a link to anywhere.
  */
-export const prepareCaches = (host: Host): Caches => {
+export const prepareCaches = (host: Host, writable: ReadonlyArray<string>): Caches => {
   const xdgCache = folderFrom(host.env.XDG_CACHE_HOME, join(host.home, ".cache"));
   const paths: Array<string> = [];
   const env: Record<string, string> = {};
@@ -65,12 +66,16 @@ export const prepareCaches = (host: Host): Caches => {
   for (const { programs, downloads, apart } of packageManagers(host, xdgCache)) {
     if (!programs.some((program) => findProgram(program, host.env.PATH, "/"))) continue;
     try {
-      for (const folder of downloads) {
+      for (const folder of downloads.filter((path) => !passesThrough(writable, path))) {
         mkdirSync(folder, { recursive: true });
         paths.push(realPath(folder));
       }
       if (!apart) continue;
       const folder = join(xdgCache, "zi-sandbox", `${programs[0]}`);
+      if (passesThrough(writable, folder)) {
+        env[apart.variable] = folder;
+        continue;
+      }
       makePrivateDirSync(folder);
       paths.push(realPath(folder));
       env[apart.variable] = folder;

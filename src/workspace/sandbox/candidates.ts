@@ -1,9 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { release } from "node:os";
-import { delimiter, isAbsolute } from "node:path";
 import { arch } from "node:process";
-import { findProgram } from "../../platform/children/find-program.ts";
-import { isInside } from "../../platform/paths.ts";
+import { findProgram, searchPathOutside } from "../../platform/children/find-program.ts";
 import type { Host } from "../../protocol/services/process.ts";
 
 export const kernelIsAtLeast = (major: number, minor: number): boolean => {
@@ -25,12 +23,8 @@ const mayHaveLandlock = (): boolean => {
 };
 
 /** A `bwrap` in a folder that commands can write would be theirs to replace, so it does not count. */
-export const findBwrap = (host: Host, writable: ReadonlyArray<string>): string | undefined => {
-  const folders = host.env.PATH?.split(delimiter).filter(
-    (folder) => isAbsolute(folder) && !writable.some((path) => isInside(path, folder)),
-  );
-  return findProgram("bwrap", folders?.join(delimiter) || undefined, "/");
-};
+export const findBwrap = (host: Host, writable: ReadonlyArray<string>): string | undefined =>
+  findProgram("bwrap", searchPathOutside(writable, host.env.PATH), "/");
 
 /** False when it is plain, without starting a process, that the machine has no sandbox. */
 export const mayHaveSandbox = (host: Host): boolean =>

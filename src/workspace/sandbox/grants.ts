@@ -16,7 +16,8 @@ const outermost = (paths: ReadonlyArray<string>): ReadonlyArray<string> =>
 /** What commands may write at this access level, worked out before the first of them can have changed anything. */
 export const grantsFor = (host: Host, access: Access, temp: ReadonlyArray<string>): Grants => {
   if (access.level === "read-only") return { writable: outermost(temp), env: {} };
-  const caches = prepareCaches(host);
   const gitDirs = access.roots.flatMap((root) => externalGitDir(root) ?? []);
-  return { writable: outermost([...access.roots, ...gitDirs, ...temp, ...caches.paths]), env: caches.env };
+  const own = [...access.roots, ...gitDirs, ...temp];
+  const caches = prepareCaches(host, own);
+  return { writable: outermost([...own, ...caches.paths]), env: caches.env };
 };
