@@ -3,9 +3,8 @@ import * as Effect from "effect/Effect";
 import * as Either from "effect/Either";
 import * as ParseResult from "effect/ParseResult";
 import * as Schema from "effect/Schema";
-import { tryFile } from "../platform/files.ts";
 import { describeIssue, parseJsonText } from "../platform/json-file.ts";
-import { isInside, realPath, resolveUserPath } from "../platform/paths.ts";
+import { resolveUserPath } from "../platform/paths.ts";
 import { didYouMean } from "../platform/suggest.ts";
 import { readVersionedFile } from "../platform/versioned-file.ts";
 import { ZiError } from "../protocol/errors.ts";
@@ -32,6 +31,7 @@ import {
   settingKeys,
 } from "../resources/settings-schema.ts";
 import { admitted, inspectProject } from "../resources/trust.ts";
+import { requireInProject } from "./project-file.ts";
 import { trustStatus } from "./trust.ts";
 
 /** `null` stands for no value. */
@@ -109,11 +109,7 @@ const projectFile: ConfigEffect<string> = Effect.gen(function* () {
   const { root, configDir } = yield* inspectProject(yield* Locations);
   if (!configDir)
     return yield* usageError(`${root} holds your own zi folder and is not a project. Leave out --project.`);
-  const file = join(configDir, "settings.json");
-  // The project may be untrusted, and a link there must not turn a change to it into a change to another file.
-  const target = yield* tryFile(`find ${file}`, () => realPath(file));
-  if (!isInside(root, target)) return yield* usageError(`${file} links out of the project. Edit ${target} yourself.`);
-  return file;
+  return yield* requireInProject(root, join(configDir, "settings.json"));
 });
 
 const entry = (key: SettingKey, values: Overrides, source: ConfigEntry["source"]): ConfigEntry => ({

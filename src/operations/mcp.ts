@@ -17,6 +17,7 @@ import { Locations } from "../protocol/services/locations.ts";
 import { Host } from "../protocol/services/process.ts";
 import { Resources } from "../protocol/services/resources.ts";
 import { findProject } from "../resources/project.ts";
+import { requireInProject } from "./project-file.ts";
 
 /** What may be shown about a server: the names of its variables and headers, and never their values. */
 export interface McpServerSummary {
@@ -110,10 +111,12 @@ const survey = ({ project }: McpServerChoice) =>
       const file = join(locations.agentDir, "mcp.json");
       return { file, servers: yield* readServers([file]) };
     }
-    const { configDir, protectedPaths } = findProject(locations, (yield* Host).home);
+    const { root, configDir, protectedPaths } = findProject(locations, (yield* Host).home);
     if (!configDir) return yield* usageError("This directory is not a project. Change to one, or leave out --project.");
     const files = protectedPaths.filter((path) => /^\.?mcp\.json$/.test(basename(path)));
-    return { file: join(configDir, "mcp.json"), servers: yield* readServers(files) };
+    const file = join(configDir, "mcp.json");
+    for (const path of [file, ...files]) yield* requireInProject(root, path);
+    return { file, servers: yield* readServers(files) };
   });
 
 const store = (server: ConfiguredServer, value: ServerEntry | undefined) =>

@@ -50,7 +50,9 @@ export const replaceFileSync = (path: string, data: string | Uint8Array, mode = 
   const draft = `${target}.${pid}.tmp`;
   makePrivateDirSync(dirname(target));
   try {
-    writeFileSync(draft, data, { mode: 0o600, flush: true });
+    // In a project's folder, a link may be waiting under the draft's name.
+    rmSync(draft, { force: true });
+    writeFileSync(draft, data, { flag: "wx", mode: 0o600, flush: true });
     chmodSync(draft, mode);
     renameSync(draft, target);
   } catch (error) {

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import * as Effect from "effect/Effect";
 import { tryFile } from "../platform/files.ts";
 import { ancestors, isInside, realPath } from "../platform/paths.ts";
@@ -17,6 +17,12 @@ export interface ContextFile {
 
 const contextFileIn = (folder: string): string | undefined =>
   [join(folder, "AGENTS.md"), join(folder, "CLAUDE.md")].find((path) => existsSync(path) && statSync(path).isFile());
+
+/** What a checkout gains after the clone and keeps from git, with tokens in it. */
+const localSecrets = /(^|\/)\.(git\/|env[^/]*$)/i;
+
+/** Like `/tmp`: sticky, and open to every user and confined command. */
+const isShared = (folder: string): boolean => (statSync(folder).mode & 0o1002) === 0o1002;
 
 /** The user's `AGENTS.md`, then that of each folder from the root down. One that cannot be used costs a warning. */
 export const loadContextFiles = (
@@ -38,8 +44,10 @@ export const loadContextFiles = (
     const objection = (folder: string, target: string): string | undefined => {
       if (folder === agentDir) return undefined;
       const root = projectRoot(locations, realPath(home));
+      if (!isInside(root, folder) && isShared(folder)) return "anyone can write to its folder";
       const tree = isInside(root, folder) ? root : folder;
       if (!isInside(tree, target)) return `it links out of ${tree}; put a copy in its place`;
+      if (localSecrets.test(relative(tree, target))) return `it links to ${target}, which may hold secrets`;
       const denied = [join(agentDir, "auth.json"), ...denyRead].some((path) => isInside(realPath(path), target));
       return denied ? "it leads to a file that the agent may not read" : undefined;
     };

@@ -15,11 +15,11 @@ it("reads AGENTS.md, else CLAUDE.md, from the root down and without trust", asyn
 });
 
 it("follows a context file's link only within its tree, and never to a denied file", async () => {
-  const world = makeWorld({ "home/key": "private", "repo/.env": "private", "repo/docs/rules.md": "rules" });
-  world.write({ "agent/settings.json": { denyRead: [".env"] } });
+  const world = makeWorld({ "home/key": "private", "repo/secret": "private", "repo/docs/rules.md": "rules" });
+  world.write({ "agent/settings.json": { denyRead: ["secret"] } });
   world.link("repo/AGENTS.md", "home/key");
   world.link("repo/sub/AGENTS.md", "repo/docs/rules.md");
-  world.link("repo/sub/deep/AGENTS.md", "repo/.env");
+  world.link("repo/sub/deep/AGENTS.md", "repo/secret");
   const { resources } = await world.start({}, "repo/sub/deep");
   expect(resources.contextFiles).toEqual([world.path("repo/sub/AGENTS.md")]);
   expect(world.warnings).toEqual([expect.stringContaining("links out of"), expect.stringContaining("may not read")]);
