@@ -5,7 +5,7 @@ import { messageOf, ToolError } from "../protocol/errors.ts";
 import { Access, Confirmations } from "../protocol/services/access.ts";
 import type { Integration } from "../protocol/services/integration.ts";
 import { Locations } from "../protocol/services/locations.ts";
-import { Secrets } from "../protocol/services/providers.ts";
+import { Secrets, secretMask } from "../protocol/services/providers.ts";
 import type { Need, Tool, Toolbox, ToolCall, ToolContext, ToolOutput, ToolSpec } from "../protocol/services/tools.ts";
 import { Checkpoints, Sandbox } from "../protocol/services/workspace.ts";
 import { Ledger } from "./confirmations.ts";
@@ -27,6 +27,14 @@ export interface GateOptions {
 type GateServices = Access | Checkpoints | Confirmations | Ledger | Locations | Sandbox | Secrets;
 
 const refusal = (message: string) => Effect.fail(new ToolError({ message }));
+
+/** A model that copies a file from what it was shown writes the mask over the key, often where undo cannot help. */
+const mayWriteMask = ({ arguments: args }: ToolCall, tool: Tool, { kind }: Need): boolean =>
+  !tool.readOnly && ["command", "cell", "external"].includes(kind) && JSON.stringify(args).includes(secretMask);
+
+const maskAdvice =
+  `${secretMask} only stands for a key that is hidden from you, and writing it would destroy that key. ` +
+  "Leave it out: change the text around it with edit, or search for it with grep.";
 
 /** The one way to a tool, for the model, a cell and a subagent alike. */
 export const makeGate = (options: GateOptions): Effect.Effect<Toolbox, never, GateServices> =>
@@ -70,6 +78,7 @@ export const makeGate = (options: GateOptions): Effect.Effect<Toolbox, never, Ga
     const perform = (call: ToolCall, tool: Tool, context: ToolContext) =>
       Effect.gen(function* () {
         const { need, run } = yield* tool.prepare(call.arguments);
+        if (mayWriteMask(call, tool, need)) return yield* refusal(maskAdvice);
         yield* authorise(call, tool, need);
         if (!tool.readOnly && (access.level !== "read-only" || need.kind === "external")) {
           yield* checkpoints.beforeChange(need.kind === "write" ? need.path : undefined);
