@@ -91,5 +91,7 @@ export const loadEntries = (path: string, state: JournalState, copy?: JournalFil
     const message = `${path} holds no journal entries. It may be JSON mode's output, or not UTF-8. Choose a journal from zi sessions list.`;
     throw new ZiError({ code: "journal_damaged", message });
   }
+  // A script would start again from its first call, and a journal from elsewhere could name any script.
+  if (state.selection?.model.startsWith("replay/")) state.selection = undefined;
   return { damagedLines, tornTail };
 };

@@ -5,6 +5,7 @@ import * as Logger from "effect/Logger";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { type Message, textBlock, textOf } from "../../src/protocol/messages.ts";
+import { Entry } from "../../src/session/entries.ts";
 import { forkJournal, newHeader, newJournal, resumeJournal } from "../../src/session/journal.ts";
 import { readHead } from "../../src/session/reader.ts";
 import { scratchDir } from "../support/index.ts";
@@ -42,6 +43,12 @@ it.each([
   expect(journal.selection()).toEqual({ model: "anthropic/claude-sonnet-5-6", thinking: "high" });
   expect(journal.customEntries()).toEqual([{ kind: "state", data: { n: 2 } }]);
   expect([journal.hasReceipt("r1"), readHead(path).title, warnings]).toEqual([true, "What is in the picture?", []]);
+});
+
+it("has every type of entry in the fixture", () => {
+  const types = Entry.members.map(({ fields }) => fields.type.literals[0]);
+  const lines = fixture.toString().trim().split("\n").slice(1);
+  expect(new Set(lines.map((line) => JSON.parse(line).type))).toEqual(new Set(types));
 });
 
 it("resumes after a cut at every byte of the last entry, and loses none of it", () => {
