@@ -89,8 +89,9 @@ export const runTask = (context: AgentContext, task: Task): Effect.Effect<Answer
         requests.push(...messages);
         return notices.length + messages.length > 0;
       });
+    // Steering that has left the queue is not among what an interrupt gives back, so all of it must be journalled.
     const deliverNews = Effect.flatMap(task.takeNotices, (notices) =>
-      Effect.flatMap(task.takeSteering, (steering) => deliver(notices, steering)),
+      Effect.uninterruptible(Effect.flatMap(task.takeSteering, (steering) => deliver(notices, steering))),
     );
     const step = makeStep(context, { requests, outputSchema: task.output?.schema, catchUp: deliverNews });
 

@@ -3,18 +3,9 @@ import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { Ajv, type ValidateFunction } from "ajv";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { call, createWorld, httpError, latch, stall, waitFor } from "../support/index.ts";
-
-let validator: Promise<ValidateFunction> | undefined;
-
-/** Checks a frame against what `zi schema` publishes. */
-const published = (world) => {
-  validator ??= world.run(["schema", "rpc"]).then(({ json }) => new Ajv({ strict: false }).compile(json));
-  return validator;
-};
 
 const connect = async (options, test, args: string[] = []) => {
   const world = await createWorld(options, test);
@@ -31,13 +22,9 @@ const connect = async (options, test, args: string[] = []) => {
     child.send({ version: 1, id, method, params });
     return frame((each) => each.id === id);
   };
-  const finish = async () => {
+  const finish = () => {
     child.closeStdin();
-    const outcome = await child.exited;
-    const validate = await published(world);
-    expect(outcome.events.filter((each) => !validate(each))).toEqual([]);
-    expect(outcome.events.map(({ sequence }) => sequence)).toEqual(outcome.events.map((_, index) => index + 1));
-    return outcome;
+    return child.exited;
   };
   await frame(({ type }) => type === "ready");
   return { world, child, request, frame, finish };
@@ -117,6 +104,27 @@ describe.concurrent("RPC mode", () => {
     }
     expect((await request("session.await_idle")).result.text).toBe("ok");
     expect(world.provider.request(2).text).toMatch(/Summary\..*yyy.*turn left/);
+    await finish();
+  });
+
+  it("loses no steering to an interrupt that comes while it is being delivered", async (test) => {
+    const hold = latch();
+    const script = [{ wait: hold.opened, text: "x".repeat(2 ** 20) }, stall()];
+    const { world, child, request, finish } = await connect({ script, model: { contextWindow: 1e8 } }, test);
+    await request("session.prompt", { text: "go" });
+    await waitFor(() => world.provider.requests.length);
+    const steering = Array.from({ length: 40 }, (_, index) => `steer ${index}`);
+    await Promise.all(steering.map((text) => request("session.prompt", { text, delivery: "steer" })));
+    // The long reply fills the pipe, so the delivery has to wait for the reader halfway.
+    child.process.stdout.pause();
+    hold.open();
+    await waitFor(async () => (await world.shell('grep -rq "steer 0" ~/.zi')).code === 0);
+    const interrupted = request("session.interrupt");
+    await new Promise((resolve) => setTimeout(resolve, 100));
+    child.process.stdout.resume();
+    const { dropped } = (await interrupted).result;
+    const { messages } = (await request("session.get_messages", { start: 2 })).result;
+    expect([...messages.flatMap(({ content }) => content), ...dropped].map(({ text }) => text)).toEqual(steering);
     await finish();
   });
 

@@ -5,7 +5,17 @@ import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, it } from "vitest";
 import { Outcome } from "../support/child.ts";
-import { call, createWorld, fakeKey, hasPrograms, isAlive, type World, waitFor, ziPath } from "../support/index.ts";
+import {
+  assertPublished,
+  call,
+  createWorld,
+  fakeKey,
+  hasPrograms,
+  isAlive,
+  type World,
+  waitFor,
+  ziPath,
+} from "../support/index.ts";
 
 const isRoot = process.getuid?.() === 0;
 const nobody = 65534;
@@ -25,6 +35,7 @@ async function runInstalled(world: World, setup: { launcher: boolean; uid?: numb
     stdio: ["ignore", "pipe", "pipe"],
   });
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+  await assertPublished(ziPath, stdout);
   return new Outcome(code, null, stdout, stderr);
 }
 

@@ -7,6 +7,7 @@ export { assertEachExtendsPrevious } from "./provider/prefix.ts";
 export type { Message, Request } from "./provider/request.ts";
 export * from "./provider/script.ts";
 export { fakeKey, type Provider, type ProviderOptions, startProvider } from "./provider/server.ts";
+export { assertPublished, closed } from "./published.ts";
 export { createProvider, scratchDir, type TestScope } from "./scoped.ts";
 export { isAlive, waitFor } from "./wait.ts";
 export { createWorld, type World, type WorldOptions, ziPath } from "./world.ts";

@@ -29,6 +29,16 @@ it("ends its children, removes its folder and fails the test when the provider s
   expect(existsSync(world.root)).toBe(false);
 });
 
+it.for([
+  ['{"type":"session","version":1}', "zi schema events"],
+  ['{"version":1,"sequence":1,"type":"response","id":"1","method":"model.list","ok":true,"result":{}}', "rpc-methods"],
+  ['{"version":1,"sequence":2,"type":"protocol_error","code":"invalid_json","message":""}', "has sequence 2"],
+])("fails the test that saw %s", async ([stdin, problem]) => {
+  const { scope, finish } = manualScope();
+  await (await createWorld({}, scope)).shell("cat", { stdin: `${stdin}\n` });
+  await expect(finish()).rejects.toThrow(problem);
+});
+
 it("talks to a live child line by line", async ({ onTestFinished }) => {
   const child = new Child("cat", [], { openStdin: true });
   onTestFinished(() => child.kill());

@@ -5,6 +5,7 @@ import { Child, type Outcome, type SpawnOptions } from "./child.ts";
 import { type Content, type Files, gitIdentity, initRepository, runGit, writeFile, writeFiles } from "./files.ts";
 import type { Api, Script } from "./provider/script.ts";
 import { fakeKey, type Provider, type ProviderOptions } from "./provider/server.ts";
+import { assertPublished } from "./published.ts";
 import { createProvider, currentTest, scratchDir, type TestScope } from "./scoped.ts";
 
 export const ziPath = fileURLToPath(new URL("../../dist/zi.cjs", import.meta.url));
@@ -66,6 +67,7 @@ export async function createWorld(options: WorldOptions = {}, test: TestScope = 
   const children: Child[] = [];
   test.onTestFinished(async () => {
     await Promise.all(children.map((child) => child.kill()));
+    cleanUps.push(...children.map((child) => () => assertPublished(ziPath, child.stdout)));
     const failures: unknown[] = [];
     for (const cleanUp of cleanUps) await (async () => cleanUp())().catch((error) => failures.push(error));
     if (failures.length > 0) throw failures[0];

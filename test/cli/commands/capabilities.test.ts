@@ -4,14 +4,10 @@ import { expect, test } from "vitest";
 import { parse as parseYaml } from "yaml";
 import { commandWords } from "../../../src/cli/command-words.ts";
 import type { Capability } from "../../../src/cli/commands/help/manual.ts";
-import { call, createWorld, snapshot } from "../../support/index.ts";
+import { call, closed, createWorld, snapshot } from "../../support/index.ts";
 
 const ajv = new Ajv({ strictTypes: false });
 const riskOrder = ["none", "low", "medium", "high"];
-
-/** Published schemas admit future fields. Today's output must need none. */
-const closed = (schema: object) =>
-  JSON.parse(JSON.stringify(schema).replaceAll('"additionalProperties":true', '"additionalProperties":false'));
 
 test("every command does what zi help -o json says of it", { timeout: 180_000 }, async () => {
   const write = (path: string) => [call("write", { path, content: "text\n" }), "Done."];
