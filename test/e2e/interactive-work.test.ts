@@ -408,7 +408,7 @@ it.concurrent("gives an error's next step as it is taken here, not on the comman
   const world = await createWorld({ script, agentFiles: { "settings.json": { retryBaseDelayMs: 1 } } }, test);
   const zi = openTerminal(world, test, ["Go"], { columns: 160 });
   await zi.see("cut off");
-  expect(zi.text).toMatch(/Server Error\. Trying again.*or have it go on\.$/ms);
+  expect(zi.text).toMatch(/Server Error\. Trying again.*or ask it to go on\.$/ms);
 });
 
 it.concurrent("sends an attachment with the first typed prompt, and exports without overwriting", async (test) => {

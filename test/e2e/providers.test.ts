@@ -87,6 +87,42 @@ it.concurrent("contacts only the chosen provider, whatever a trusted project say
   expect(contacts).toEqual([1, 0, 0]);
 });
 
+it.concurrent("opens connections to the chosen provider alone, also for a summary and a subagent", async (test) => {
+  const work = [
+    { text: "Long. ".repeat(8000), calls: [call("spawn_subagent", { profile: "p", name: "a", task: "Help" })] },
+    call("wait_subagents"),
+  ];
+  const kinds = new Set<string>();
+  const script = ({ tools, system }) => {
+    const kind = tools.length === 0 ? "summary" : system.includes("You are a subagent") ? "subagent" : "main";
+    kinds.add(kind);
+    return (kind === "main" && work.shift()) || "Done.";
+  };
+  const agentFiles = { "subagents/p.md": "---\ndescription: Helps\n---\nHelp." };
+  const world = await createWorld({ script, agentFiles, model: { contextWindow: 16_000 } }, test);
+  await world.addProvider("unused", {});
+  const log = world.write("../connections", "");
+  const spy = `const { prototype } = require("net").Socket, { connect } = prototype;
+    prototype.connect = function (...args) {
+      const { host, port, path } = args.flat()[0];
+      require("fs").appendFileSync(${JSON.stringify(log)}, JSON.stringify([process.pid, path ?? host + ":" + port]) + "\\n");
+      return connect.apply(this, args);
+    }`;
+
+  const { code } = await world.run(["-p", "Go"], {
+    env: { NODE_OPTIONS: `--require ${world.write("../spy.cjs", spy)}` },
+  });
+
+  expect([code, [...kinds].sort()]).toEqual([0, ["main", "subagent", "summary"]]);
+  const connections = world
+    .read(log)
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(new Set(connections.map(([pid]) => pid)).size).toBe(2);
+  expect(new Set(connections.map(([, address]) => address))).toEqual(new Set([`127.0.0.1:${world.provider.port}`]));
+});
+
 it.concurrent.for(apis)(
   "answers over %s without SDK logs and without loading undici, TLS or zlib",
   async (api, test) => {

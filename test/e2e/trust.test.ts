@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
+import { keys, openTerminal } from "../modes/interactive/terminal.ts";
 import { call, createWorld, type World } from "../support/index.ts";
 
 /** Every kind of protected file. Whatever runs leaves a marker beside the project. */
@@ -43,10 +44,24 @@ const overRpc = async (world: World) => {
   return child.exited;
 };
 
+const overAcp = async (world: World) => {
+  const child = world.spawn(["acp"], { openStdin: true });
+  const request = async (method: string, params: object) => {
+    child.send({ jsonrpc: "2.0", id: method, method, params });
+    return (await child.waitForEvent(({ id }) => id === method)).result;
+  };
+  await request("initialize", { protocolVersion: 1 });
+  const { sessionId } = await request("session/new", { cwd: world.cwd, mcpServers: [] });
+  await request("session/prompt", { sessionId, prompt: [{ type: "text", text: "Hi" }] });
+  child.closeStdin();
+  return child.exited;
+};
+
 it.concurrent.for([
   ["text", (world: World) => world.run(["-p", "Hi"])],
   ["JSON", (world: World) => world.run(["--mode", "json", "Hi"])],
   ["RPC", overRpc],
+  ["ACP", overAcp],
 ] as const)("an untrusted project changes no request and runs nothing in %s mode", async ([, run], test) => {
   const world = await createWorld({ script: () => "Hello.", model: { reasoning: true } }, test);
   await run(world);
@@ -57,6 +72,21 @@ it.concurrent.for([
   expect(world.provider.request(1).body).toEqual(world.provider.request(0).body);
   expect(markers(world)).toEqual([]);
   expect(stderr.trim().split("\n")).toEqual([expect.stringContaining("zi trust allow")]);
+});
+
+it.concurrent("an untrusted project runs nothing in interactive mode, before the question or after a no", async (test) => {
+  const world = await createWorld({ script: () => "Hello.", model: { reasoning: true } }, test);
+  await world.run(["-p", "Hi"]);
+  plantProject(world);
+  const zi = openTerminal(world, test, ["Hi"]);
+  await zi.see("Trust this project?");
+  zi.type(keys.enter);
+  await zi.see("Hello.");
+  await zi.enter("/quit");
+
+  expect(await zi.exited()).toBe(0);
+  expect(world.provider.request(1).body).toEqual(world.provider.request(0).body);
+  expect(markers(world)).toEqual([]);
 });
 
 it.concurrent("context says what was left out, and its next action admits it", async (test) => {

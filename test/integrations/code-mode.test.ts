@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
+import { openTerminal } from "../modes/interactive/terminal.ts";
 import { call, createWorld, fakeKey } from "../support/index.ts";
 import { cell, fromRoot, rpc, toolNames, toolResults } from "./support.ts";
 
@@ -49,7 +50,7 @@ it.concurrent("gives a cell no more rights than the run, and no key", async (tes
   expect([world.exists("a.txt"), result.denied.length]).toEqual([false, 1]);
 });
 
-it.concurrent.for(["text", "json", "rpc"])(
+it.concurrent.for(["text", "json", "rpc", "interactive"])(
   "offers only the code tool with --code-only in %s mode",
   async (mode, test) => {
     const script = [call("read", { path: "a.txt" }), cell(`zi.read({ path: "a.txt" })`), "Done."];
@@ -58,6 +59,11 @@ it.concurrent.for(["text", "json", "rpc"])(
       const child = world.spawn(["--mode", mode, "--code-only"], { openStdin: true });
       await rpc(child, "session.prompt", { text: "Go" });
       await rpc(child, "session.await_idle");
+    } else if (mode === "interactive") {
+      const zi = openTerminal(world, test, ["--code-only", "Go"]);
+      await zi.see("Done.");
+      await zi.enter("/context");
+      await zi.see(/sandbox/i);
     } else await world.run(["--mode", mode, "--code-only", "Go"]);
     expect(toolNames(world.provider)).toEqual(["code"]);
     expect(world.provider.request(0).text).toMatch(/zi\.read\(\{path: string, .*offset\?: number.*\): Promise<string>/);

@@ -223,3 +223,30 @@ it("maps different call ids to different ones of nine letters and digits", () =>
   expect(new Set(mapped).size).toBe(5000);
   expect(mapped.filter((id) => !/^[a-z0-9]{9}$/.test(id))).toEqual([]);
 });
+
+it.for([...apis.map((api) => [api, "p", "m"] as const), ["openai-chat", "openrouter", "anthropic/m"] as const])(
+  "sends over %s to %s/%s what it would send afresh, whatever it sent before",
+  async ([api, id, name]) => {
+    const step = { thinking: "Look.", calls: [call("read", { path: "a" }), call("read", { path: "b" })] };
+    const { ask, provider } = await scripted(api, () => step, { id, model: { id: name, reasoning: id === "p" } });
+    const tools = [{ name: "read", description: "Reads.", parameters: { type: "object" } }];
+    const steps: Message[][] = [];
+    // Parts of one length that differ, and parts that outgrow the buffer.
+    for (const text of ["one", "two", "é€😀", "long ".repeat(2000)]) {
+      const reply = await ask({ thinking: "high" });
+      steps.push([reply, ...resultsFor(reply, [textBlock(text)])], [user(text)]);
+    }
+    const request = fc.record({
+      messages: fc.subarray(steps).map((kept) => [user("Go"), ...kept.flat()]),
+      system: fc.constantFrom("Be brief.", "Be brief.", "Be quick."),
+      thinking: fc.constantFrom("low", "high"),
+    });
+    for (const each of fc.sample(request, { seed: 3, numRuns: 30 })) {
+      await ask({ ...each, tools });
+      await ask(structuredClone({ ...each, tools }));
+      expect(provider.request(-2).text).toBe(provider.request(-1).text);
+    }
+    if (api === "anthropic-messages" || id === "openrouter")
+      expect(provider.request(-1).text).toContain("cache_control");
+  },
+);
