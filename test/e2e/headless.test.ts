@@ -134,6 +134,14 @@ describe.concurrent("JSON mode", () => {
     for (const { stderr } of [json, text]) expect(stderr).toContain(`zi: error[${error}]: `);
   });
 
+  it("exits 1 when the provider refuses connections, as text mode does", async (test) => {
+    const world = await createWorld({ agentFiles: quickRetries }, test);
+    await world.provider.close();
+    const [json, text] = await Promise.all([world.run(["--mode", "json", "hi"]), world.run(["-p", "hi"])]);
+    expect([json.code, json.result.error.category, text.code, text.stdout]).toEqual([1, "dependency", 1, ""]);
+    for (const { stderr } of [json, text]) expect(stderr).toMatch(/zi: error\[.*ECONNREFUSED/);
+  });
+
   it("counts a run as undoable when one prompt changed files and another only answered", async (test) => {
     const world = await createWorld(
       { script: ["one", call("write", { path: "a", content: "x" }), "two", "three"] },

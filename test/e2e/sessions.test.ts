@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, statSync } from "node:fs";
+import { mkdirSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
@@ -26,6 +26,23 @@ describe.concurrent("sessions", () => {
     const { stdout } = await world.run(["-c", "second"], { env: { ZI_DEFAULT_MODEL: undefined } });
     expect([stdout, journals(world).length]).toEqual(["two\n", 1]);
     assertEachExtendsPrevious(world.provider.requests);
+  });
+
+  it("keeps an old session, and extends its requests 90 days later", async (test) => {
+    const world = await createWorld({ script: () => "ok" }, test);
+    await world.run(["first"]);
+    const clock = `const later = Date.now() + 90 * 864e5 - performance.now(), now = () => Math.round(later + performance.now());
+      Date = class extends Date { static now = now; constructor(...args) { super(...(args.length ? args : [now()])) } }`;
+    const env = { NODE_OPTIONS: `--require ${world.write("../clock.cjs", clock)}` };
+    const { sessionId } = (await world.run(["--mode", "json", "-c", "second"], { env })).result;
+    assertEachExtendsPrevious(world.provider.requests);
+    for (const path of journals(world)) utimesSync(path, 0, 0);
+    await world.run(["another"], { env });
+    expect(
+      journals(world)
+        .map((path) => path.includes(sessionId))
+        .sort(),
+    ).toEqual([false, true]);
   });
 
   it.for(apis)("leaves out thinking that %s no longer takes, for good", async (api, test) => {

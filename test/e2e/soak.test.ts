@@ -3,7 +3,8 @@ import { expect, it } from "vitest";
 import { call, createWorld } from "../support/index.ts";
 
 const steps = 2000;
-const residentKiB = (pid: number) => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
+const memoryKiB = (pid: number, field: "VmRSS" | "VmHWM") =>
+  Number(RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
 
 it.runIf(process.platform === "linux")(
   "keeps request, instructions and memory steady over 2,000 large steps",
@@ -14,7 +15,7 @@ it.runIf(process.platform === "linux")(
     const script = ({ tools, system, text }) => {
       if (tools.length === 0) return "Summary of the reads.";
       if (system.includes("Always use tabs.") && text.includes("Read it again and again.")) intact++;
-      return resident.push(residentKiB(child.pid)) <= steps ? call("read", { path: "big.txt" }) : "done";
+      return resident.push(memoryKiB(child.pid, "VmRSS")) <= steps ? call("read", { path: "big.txt" }) : "done";
     };
     const files = { "big.txt": `${"x".repeat(99)}\n`.repeat(512), "AGENTS.md": "Always use tabs." };
     const provider = { contextWindow: 32_000, retain: false };
@@ -28,3 +29,27 @@ it.runIf(process.platform === "linux")(
     expect(Math.max(...resident) - firstHalf).toBeLessThan(30 * 1024);
   },
 );
+
+it.runIf(process.platform === "linux")("stays under 150 MB while output and a file are larger than that", async () => {
+  const megabytes = Number(process.env.ZI_TEST_MEGABYTES ?? 200);
+  const line = "x".repeat(99);
+  const calls = [
+    call("bash", {
+      command: `yes ${line} | head -n ${megabytes * 1e4} | tee "$TMPDIR/log"; echo last >>"$TMPDIR/log"`,
+    }),
+    call("bash", { command: `head -c ${megabytes * 1e6} /dev/zero | tr '\\0' x; mv "$TMPDIR/log" .` }),
+    call("read", { path: "log", offset: megabytes * 1e4 + 1 }),
+    call("grep", { pattern: "last", path: "log" }),
+  ];
+  let peakKiB = Number.NaN;
+  const measure = () => {
+    peakKiB = memoryKiB(child.pid, "VmHWM");
+    return "done";
+  };
+  const world = await createWorld({ script: [calls, measure] });
+  const child = world.spawn(["--mode", "json", "Go"]);
+
+  expect((await child.exited).result.text).toBe("done");
+  expect(world.provider.request(1).lastToolResults.slice(2)).toEqual(Array(2).fill(expect.stringContaining("last")));
+  expect(peakKiB * 1024).toBeLessThan(150e6);
+});
