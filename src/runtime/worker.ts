@@ -15,6 +15,16 @@ interface Waiting extends QueuedInput {
   readonly prompt: AdmittedPrompt;
 }
 
+/** A prompt or a compaction. */
+interface Piece {
+  stopping: boolean;
+  /** Its stoppable part, once that runs. */
+  fiber?: Fiber.RuntimeFiber<unknown, unknown>;
+  readonly settled: Effect.Latch;
+}
+
+const newPiece = (): Piece => ({ stopping: false, settled: Effect.unsafeMakeLatch() });
+
 /** Runs a session's work one piece at a time, and holds the inputs that wait their turn. */
 export interface Worker {
   readonly status: () => Pick<SessionState, "activity" | "queuedInputs">;
@@ -39,8 +49,8 @@ export const makeWorker = (runPrompt: RunPrompt, events: EventChannel, initial: 
   let queue: Array<Waiting> = [];
   /** The result of the work since the session was last idle. */
   let outcome: Effect.Effect<RunResult> = Effect.succeed(initial);
-  /** The latest piece of work: whether it is to stop, and its stoppable part once that runs. */
-  let current: { stopping: boolean; fiber?: Fiber.RuntimeFiber<unknown, unknown> } = { stopping: false };
+  let current = newPiece();
+  current.settled.unsafeOpen();
 
   const queuedInputs = () => queue.map(({ text, delivery }) => ({ text, delivery }));
   const setQueue = (next: Array<Waiting>) => {
@@ -79,8 +89,10 @@ export const makeWorker = (runPrompt: RunPrompt, events: EventChannel, initial: 
         const [next] = queue;
         activity = next ? "working" : "idle";
         const dequeued = setQueue(queue.slice(1));
-        current = { stopping: false };
+        const { settled } = current;
+        if (next) current = newPiece();
         if (result) yield* events.emit({ type: "agent_settled", result });
+        settled.unsafeOpen();
         if (!next) return yield* Deferred.succeed(done, total ?? initial);
         yield* dequeued;
         work = runPrompt(next.prompt, controls);
@@ -90,7 +102,7 @@ export const makeWorker = (runPrompt: RunPrompt, events: EventChannel, initial: 
   const start = (kind: typeof activity, first: Effect.Effect<RunResult | undefined>) =>
     Effect.fiberIdWith((id) => {
       activity = kind;
-      current = { stopping: false };
+      current = newPiece();
       const done = Deferred.unsafeMake<RunResult>(id);
       outcome = done;
       return Effect.forkDaemon(drain(first, done));
@@ -103,7 +115,9 @@ export const makeWorker = (runPrompt: RunPrompt, events: EventChannel, initial: 
     current.stopping = true;
     return (current.fiber ? Fiber.interruptFork(current.fiber) : Effect.void).pipe(
       Effect.zipRight(announce),
-      Effect.zipRight(awaitIdle),
+      // A prompt that is sent right behind the interrupt must not hold up its answer.
+      Effect.zipRight(current.settled.await),
+      Effect.zipRight(events.flush),
       Effect.as(dropped),
     );
   });

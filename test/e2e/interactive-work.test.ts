@@ -403,7 +403,7 @@ it.concurrent("keeps what is staged in a --plan run until it is applied", async 
   expect(world.read("b.txt")).toBe("c\n");
 });
 
-it.concurrent("gives an error's next step as it is taken here, not on the command line", async (test) => {
+it.concurrent("shows a retry, and an error with its next step", async (test) => {
   const script = [httpError(500), { text: "Half", stop: "length" as const }];
   const world = await createWorld({ script, agentFiles: { "settings.json": { retryBaseDelayMs: 1 } } }, test);
   const zi = openTerminal(world, test, ["Go"], { columns: 160 });

@@ -128,6 +128,24 @@ describe.concurrent("RPC mode", () => {
     await finish();
   });
 
+  it("answers an interrupt without waiting for a prompt that was sent right behind it", async (test) => {
+    const { world, child, frame, finish } = await connect({ script: [stall("one"), stall("two")] }, test);
+    const prompt = (id: string) => ({
+      version: 1,
+      id,
+      method: "session.prompt",
+      params: { text: id, delivery: "continue" },
+    });
+    child.send(prompt("first"));
+    await frame(({ event }) => event?.type === "message_update");
+    child.write(`{"version":1,"id":"stop","method":"session.interrupt"}\n${JSON.stringify(prompt("second"))}\n`);
+    const answer = await frame(({ id }) => id === "stop");
+    expect(answer.result.dropped).toEqual([]);
+    expect((await frame(({ event }) => event?.type === "agent_settled")).sequence).toBeLessThan(answer.sequence);
+    expect((await waitFor(() => world.provider.requests[1])).lastUserText).toContain("second");
+    await finish();
+  });
+
   it("refuses to queue more than 8 MiB", async (test) => {
     const { request, finish } = await connect({ script: [stall("hm")] }, test);
     await request("connection.set_events", { mode: "none" });
