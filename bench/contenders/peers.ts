@@ -97,6 +97,7 @@ export function installedPeers(prefix: string, node: string): Contender[] {
     const folder = join(prefix, "node_modules", name);
     return existsSync(folder) ? [peer(folder, node)] : [];
   });
-  if (peers.length === 0) throw new Error(`${prefix}/node_modules holds no peer. See docs/benchmark.md to install them.`);
+  if (peers.length === 0)
+    throw new Error(`${prefix}/node_modules holds no peer. See docs/benchmark.md to install them.`);
   return peers;
 }

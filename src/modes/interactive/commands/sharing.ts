@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import * as Effect from "effect/Effect";
 import * as Stream from "effect/Stream";
 import { exportSession } from "../../../operations/sessions.ts";
-import { findProgram } from "../../../platform/children/find-program.ts";
+import { findProgram, searchPathOutside } from "../../../platform/children/find-program.ts";
 import { tryFile } from "../../../platform/files.ts";
 import { resolveUserPath } from "../../../platform/paths.ts";
 import { printable } from "../../../platform/terminal-text.ts";
@@ -26,7 +26,8 @@ const clipboardPrograms = ({ env, platform }: Host): ReadonlyArray<ReadonlyArray
 export const copy: Command = ({ front, sessions }) =>
   Effect.gen(function* () {
     const host = yield* Host;
-    const messages = yield* (yield* sessions.session).messages;
+    const session = yield* sessions.session;
+    const messages = yield* session.messages;
     const last = messages.findLast(({ role, content }) => role === "assistant" && textOf(content).trim());
     if (!last) return front.transcript.note("There is no answer to copy yet");
     const answer = printable(textOf(last.content));
@@ -37,11 +38,11 @@ export const copy: Command = ({ front, sessions }) =>
     const text = choices.length > 1 ? yield* front.pick({ title: "Copy", choices, numbered: true }) : answer;
     if (text === undefined) return;
     front.ui.copy(text);
-    const [program, ...args] =
-      clipboardPrograms(host).find(([name = ""]) => findProgram(name, host.env.PATH, "/")) ?? [];
+    const PATH = searchPathOutside([...session.access.roots, host.tempDir], host.env.PATH);
+    const [program, ...args] = clipboardPrograms(host).find(([name = ""]) => findProgram(name, PATH, "/")) ?? [];
     if (program) {
       // Detached, because on X11 and Wayland the program itself holds the clipboard, also after zi has ended.
-      const env = (yield* Secrets).childEnvironment;
+      const env = { ...(yield* Secrets).childEnvironment, PATH };
       const child = spawn(program, args, { cwd: "/", env, detached: true, stdio: ["pipe", "ignore", "ignore"] });
       for (const emitter of [child, child.stdin]) emitter.on("error", () => {});
       child.stdin.end(text);
