@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { parse } from "node:path";
 import { type BuildOptions, build, type OutputOptions, type Plugin, type RolldownOutput } from "rolldown";
+import { compiledEntryCheck } from "./compiled-entry-check.ts";
 import { leanSdks } from "./lean-sdks.ts";
 import { thirdPartyNotices } from "./notices.ts";
 
@@ -22,7 +23,7 @@ const bundle = async (input: BuildOptions["input"], output: OutputOptions, defin
     input,
     platform: "node",
     external: ["jiti"],
-    plugins: [leanSdks, wholeModuleGuard],
+    plugins: [leanSdks, compiledEntryCheck, wholeModuleGuard],
     // ES module builds shake better, and some UMD builds cannot be bundled at all.
     resolve: { mainFields: ["module", "main"] },
     transform: { target: "node20.19", define },

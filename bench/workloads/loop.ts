@@ -5,7 +5,7 @@ const steps = Array.from({ length: 100 }, (_, n) => ({ command: `echo step-${n}`
 
 export const loop: Workload = {
   name: "loop",
-  rounds: 3,
+  rounds: 7,
   warmUp: (stage) => exchange(stage, { steps: steps.slice(0, 10) }),
   measure: async (stage) => [milliseconds("loop", await exchange(stage, { steps }))],
 };

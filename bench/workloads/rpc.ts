@@ -11,7 +11,7 @@ const answers = Array.from({ length: warmUpPrompts + 100 }, (_, n) => `${word} $
 
 export const rpc: Workload = {
   name: "rpc",
-  rounds: 3,
+  rounds: 7,
   suits: (contender) => contender.rpc !== undefined,
   async measure(stage) {
     const { contender, provider } = stage;

@@ -5,6 +5,6 @@ const deltas = Array.from({ length: 50_000 }, (_, n) => (n === 0 ? "Words" : ` w
 
 export const stream: Workload = {
   name: "stream",
-  rounds: 3,
+  rounds: 7,
   measure: async (stage) => [milliseconds("stream", await exchange(stage, { deltas, events: true }))],
 };

@@ -3,6 +3,8 @@ import type { InputBlock, Message, ToolDetails } from "./messages.ts";
 import type { ModelDescriptor, ThinkingLevel } from "./models.ts";
 import type { RunResult } from "./result.ts";
 
+export const journalVersion = 1;
+
 /** The first line of a journal and of JSON mode. */
 export interface SessionHeader {
   readonly type: "session";

@@ -4,8 +4,6 @@ import { Message as MessageSchema } from "../protocol/schemas/messages.ts";
 import { ThinkingLevel } from "../protocol/schemas/models.ts";
 import type { Selection } from "../protocol/services/journal.ts";
 
-export const journalVersion = 1;
-
 export type EntryBody =
   | { readonly type: "message"; readonly message: Message; readonly receipts?: ReadonlyArray<string> }
   /** Short and near the top, so that a listing never has to read a long first prompt. */

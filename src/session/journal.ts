@@ -8,9 +8,10 @@ import { tryLock } from "../platform/lock.ts";
 import { oneLine } from "../platform/text.ts";
 import { ZiError } from "../protocol/errors.ts";
 import type { SessionHeader } from "../protocol/events.ts";
+import { journalVersion } from "../protocol/events.ts";
 import { textOf } from "../protocol/messages.ts";
 import type { Journal } from "../protocol/services/journal.ts";
-import { type EntryBody, journalVersion } from "./entries.ts";
+import type { EntryBody } from "./entries.ts";
 import { createJournalFile, JournalFile, type LoadReport, loadEntries } from "./file.ts";
 import { JournalState } from "./state.ts";
 

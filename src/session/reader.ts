@@ -1,10 +1,11 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import * as ParseResult from "effect/ParseResult";
 import { LineSplitter, parseJson } from "../platform/jsonl.ts";
 import { decodeText } from "../platform/text.ts";
 import { ZiError } from "../protocol/errors.ts";
 import type { SessionHeader } from "../protocol/events.ts";
-import { Entry, journalVersion } from "./entries.ts";
+import { journalVersion } from "../protocol/events.ts";
+import type { Entry } from "./entries.ts";
+import { isEntry } from "./is-entry.ts";
 
 export interface Line {
   readonly bytes: Buffer;
@@ -30,8 +31,6 @@ function* readLines(path: string, maxBytes: number = Number.POSITIVE_INFINITY): 
     closeSync(descriptor);
   }
 }
-
-const isEntry = ParseResult.is(Entry);
 
 /** The entry on a line, or nothing when the line is damaged. */
 export const parseEntry = (line: Line): Entry | undefined => {

@@ -14,7 +14,7 @@ export const json = (value: unknown): string => {
 
 /** Items that continue a JSON array, each with its comma in front. */
 export const items = (values: ReadonlyArray<unknown>): Buffer =>
-  Buffer.from(values.map((value) => `,${json(value)}`).join(""));
+  values.length === 0 ? Buffer.alloc(0) : Buffer.from(json(values)).subarray(0, -1).fill(",", 0, 1);
 
 /** The start of a request: its lasting fields, and the opening of the array that holds the history. */
 export const openBody = (fields: object, history: string): Buffer =>
