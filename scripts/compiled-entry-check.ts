@@ -1,19 +1,13 @@
 import { Ajv } from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
-import * as JSONSchema from "effect/JSONSchema";
 import type { Plugin } from "rolldown";
+import { toJsonSchema } from "../src/protocol/schemas/json-schema.ts";
 import { Entry } from "../src/session/entries.ts";
 
 /** A module that exports `isEntry`, as plain code that Ajv writes from the entry's Schema. */
 export const entryCheckSource = (): string => {
-  const definitions = {};
-  const schema = JSONSchema.fromAST(Entry.ast, { definitions, additionalPropertiesStrategy: "allow" });
-  // Effect gives every unknown value the same $id, which Ajv takes for a clash.
-  const withoutIds = JSON.stringify({ ...schema, $defs: definitions }, (key, value) =>
-    key === "$id" ? undefined : value,
-  );
   const ajv = new Ajv({ code: { source: true, esm: true }, messages: false, strict: false });
-  return standalone(ajv.addSchema(JSON.parse(withoutIds), "isEntry"), { isEntry: "isEntry" });
+  return standalone(ajv.addSchema(toJsonSchema(Entry), "isEntry"), { isEntry: "isEntry" });
 };
 
 /** A resumed session checks every entry before V8 has warmed up, when interpreting the Schema takes longer than reading them. */

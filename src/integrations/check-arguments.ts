@@ -1,6 +1,7 @@
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import type { JsonSchema, ToolArguments } from "../protocol/services/tools.ts";
+import { withoutNulls } from "../tools/define.ts";
 
 // Other people's schemas carry unknown keywords and formats, and checking a schema costs more than using it.
 const options: Options = { strict: false, validateSchema: false, validateFormats: false, meta: false, logger: false };
@@ -29,8 +30,7 @@ export const argumentCheck = (schema: JsonSchema): ArgumentCheck => {
   return (args) => {
     if (!validate || validate(args)) return { args };
     const problem = (validate.errors ?? []).map(describe).join("; ");
-    // Models often send null for an argument that they mean to leave out.
-    const withoutNulls = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
-    return validate(withoutNulls) ? { args: withoutNulls } : { problem };
+    const mended = withoutNulls(args);
+    return validate(mended) ? { args: mended } : { problem };
   };
 };

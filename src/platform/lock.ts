@@ -62,16 +62,13 @@ export const isLocked = (path: string): boolean => {
 };
 
 /** Holds `path` until the scope closes, or fails at once with `locked`. A dead owner's lock is taken over. */
-export const tryLock = (
-  path: string,
-  advice = "Try again when it is done.",
-): Effect.Effect<void, ZiError, Scope.Scope> =>
+export const tryLock = (path: string): Effect.Effect<void, ZiError, Scope.Scope> =>
   Effect.acquireRelease(
     tryFile(`lock ${path}`, () => {
       makePrivateDirSync(dirname(path));
       const owner = take(lockFor(path), identify(pid) ?? `${pid}`);
       if (owner === undefined) return;
-      const message = `${path} is in use by process ${Number.parseInt(owner, 10)}. ${advice}`;
+      const message = `${path} is in use by process ${Number.parseInt(owner, 10)}. Try again when it is done.`;
       throw new ZiError({ code: "locked", message });
     }),
     () => Effect.ignore(Effect.try(() => unlinkSync(lockFor(path)))),

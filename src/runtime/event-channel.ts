@@ -3,13 +3,11 @@ import * as Effect from "effect/Effect";
 import * as Option from "effect/Option";
 import * as Stream from "effect/Stream";
 import type { Emit } from "../agent/context.ts";
+import { nextTurn } from "../platform/next-turn.ts";
 import type { AgentEvent } from "../protocol/events.ts";
 
 /** How far the work may run ahead of the consumer, in events. */
 const capacity = 32;
-
-/** Lets the work run on until it waits for something, so that a burst of events costs the consumer one write. */
-const endOfBurst = Effect.async<void>((resume) => void setImmediate(resume, Effect.void));
 
 /** A bounded queue with one consumer that, unlike a Mailbox, also knows when events have been handled. */
 export interface EventChannel {
@@ -50,7 +48,8 @@ export const makeEventChannel = (): EventChannel => {
     changed();
     return until(() => queued.length > 0);
   }).pipe(
-    Effect.zipRight(endOfBurst),
+    // The work runs on until it waits for something, so that a burst of events costs the consumer one write.
+    Effect.zipRight(nextTurn),
     Effect.flatMap(() => {
       const events = queued;
       queued = [];

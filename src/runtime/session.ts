@@ -5,7 +5,7 @@ import type { AgentContext } from "../agent/context.ts";
 import { contextTokens } from "../agent/tokens.ts";
 import { startIntegrations } from "../integrations/index.ts";
 import { ZiError } from "../protocol/errors.ts";
-import { type InputBlock, type Notice, textBlock } from "../protocol/messages.ts";
+import { type Notice, textBlock } from "../protocol/messages.ts";
 import { modelReference } from "../protocol/models.ts";
 import type { AgentOptions } from "../protocol/options.ts";
 import { emptyResult } from "../protocol/result.ts";
@@ -18,6 +18,7 @@ import { type AgentSession, type Prompt, promptByteLimit } from "../protocol/ser
 import { Settings } from "../protocol/services/settings.ts";
 import { Jobs } from "../protocol/services/workspace.ts";
 import { admitAction } from "../resources/trust.ts";
+import { maskedBlocks } from "../tools/output.ts";
 import type { Conversation } from "./conversation.ts";
 import { type EventChannel, makeEventChannel } from "./event-channel.ts";
 import { buildServices } from "./layers.ts";
@@ -76,7 +77,6 @@ const assemble = ({ locations, journal, seenFiles }: Conversation, options: Agen
     const worker = makeWorker(runPrompt, events, emptyResult(journal.header.id));
     yield* Effect.addFinalizer(() => Effect.zipRight(events.close, worker.interrupt));
 
-    const withoutKeys = (block: InputBlock) => (block.type === "text" ? textBlock(mask(block.text)) : block);
     const announceThinking = Effect.suspend(() =>
       events.emit({ type: "thinking_level_changed", level: selection.thinking() }),
     );
@@ -106,7 +106,10 @@ const assemble = ({ locations, journal, seenFiles }: Conversation, options: Agen
           yield* checkPrompt(prompt);
           yield* selection.choice;
           const text = yield* resources.expand(prompt.text);
-          const content = [...(prompt.attachments ?? []), ...(text.trim() ? [textBlock(text)] : [])].map(withoutKeys);
+          const content = maskedBlocks(
+            [...(prompt.attachments ?? []), ...(text.trim() ? [textBlock(text)] : [])],
+            mask,
+          );
           const admitted = { request: { role: "user" as const, content }, output: prompt.output };
           yield* worker.submit(mask(prompt.text), admitted, prompt.delivery ?? "direct");
         }),

@@ -7,7 +7,7 @@ import * as Stream from "effect/Stream";
 import { tryFile } from "../platform/files.ts";
 import { nameForPath, realPath } from "../platform/paths.ts";
 import { ZiError } from "../protocol/errors.ts";
-import type { SessionHeader } from "../protocol/events.ts";
+import { journalVersion, type SessionHeader } from "../protocol/events.ts";
 import type { Message } from "../protocol/messages.ts";
 import type { Locations } from "../protocol/services/locations.ts";
 import { parseEntry, readBody, readHead } from "./reader.ts";
@@ -43,7 +43,7 @@ export const journalPath = (place: Place, id: string): string => join(folderOf(p
 
 export const headerOf = ({ id, created, cwd }: SessionSummary): SessionHeader => ({
   type: "session",
-  version: 1,
+  version: journalVersion,
   id,
   timestamp: created,
   cwd,

@@ -5,7 +5,7 @@ import type * as Schema from "effect/Schema";
 import { describeIssue } from "../platform/json-file.ts";
 import { ToolError } from "../protocol/errors.ts";
 import { textBlock } from "../protocol/messages.ts";
-import type { PreparedCall, Tool, ToolOutput } from "../protocol/services/tools.ts";
+import type { PreparedCall, Tool, ToolArguments, ToolOutput } from "../protocol/services/tools.ts";
 
 interface ToolDefinition<Args, Encoded> extends Omit<Tool, "parameters" | "prepare"> {
   readonly parameters: Schema.Schema<Args, Encoded>;
@@ -16,8 +16,9 @@ interface ToolDefinition<Args, Encoded> extends Omit<Tool, "parameters" | "prepa
 const withoutNoise = (key: string, value: unknown): unknown =>
   key === "additionalProperties" || (key === "title" && typeof value === "string") ? undefined : value;
 
-// Models often send null for an argument that they mean to leave out.
-const withoutNulls = (args: object): object => Object.fromEntries(Object.entries(args).filter(([, v]) => v !== null));
+/** Models often send null for an argument that they mean to leave out. */
+export const withoutNulls = (args: ToolArguments): ToolArguments =>
+  Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
 
 /** A tool whose arguments are described and checked by one Schema. */
 export const defineTool = <Args, Encoded>(definition: ToolDefinition<Args, Encoded>): Tool => {

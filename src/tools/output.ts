@@ -25,9 +25,14 @@ const maskValue = (value: unknown, mask: (text: string) => string): unknown => {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [mask(key), maskValue(item, mask)]));
 };
 
+export const maskedBlocks = (
+  blocks: ReadonlyArray<InputBlock>,
+  mask: (text: string) => string,
+): ReadonlyArray<InputBlock> => blocks.map((block) => (block.type === "text" ? textBlock(mask(block.text)) : block));
+
 export const masked = (output: ToolOutput, mask: (text: string) => string): ToolOutput => ({
   ...output,
-  content: output.content.map((block) => (block.type === "text" ? textBlock(mask(block.text)) : block)),
+  content: maskedBlocks(output.content, mask),
   value: maskValue(output.value, mask),
   details: output.details?.diff ? { ...output.details, diff: mask(output.details.diff) } : output.details,
 });

@@ -1,5 +1,4 @@
 import * as Effect from "effect/Effect";
-import * as JSONSchema from "effect/JSONSchema";
 import * as Schema from "effect/Schema";
 import { McpFile } from "../../integrations/mcp/config.ts";
 import { didYouMean } from "../../platform/suggest.ts";
@@ -7,6 +6,7 @@ import { plural } from "../../platform/text.ts";
 import { commandExitCodes, errorCodes } from "../../protocol/error-codes.ts";
 import { ZiError } from "../../protocol/errors.ts";
 import { AgentEvent, SessionHeader } from "../../protocol/schemas/events.ts";
+import { toJsonSchema } from "../../protocol/schemas/json-schema.ts";
 import { JsonObject } from "../../protocol/schemas/messages.ts";
 import { ErrorCategory, RunResult } from "../../protocol/schemas/result.ts";
 import { RpcFrame, RpcRequest, rpcMethods } from "../../protocol/schemas/rpc.ts";
@@ -55,18 +55,6 @@ const publishedBy = (command: Command): ReadonlyArray<Published> =>
       ];
 
 /** Fields get added within a version, so unknown ones must pass. */
-const toJsonSchema = ({ schema }: Published): Readonly<Record<string, unknown>> => {
-  const definitions = {};
-  const root = JSONSchema.fromAST(schema.ast, {
-    definitions,
-    additionalPropertiesStrategy: "allow",
-    topLevelReferenceStrategy: "skip",
-  });
-  const whole = { $schema: "http://json-schema.org/draft-07/schema#", ...root, $defs: definitions };
-  // Effect gives every "any value" the same $id, which validators take for a clash.
-  return JSON.parse(JSON.stringify(whole, (key, value) => (key === "$id" ? undefined : value)));
-};
-
 const { String: Text, Struct, Array: List } = Schema;
 
 const SchemaData = Schema.Union(
@@ -100,7 +88,7 @@ const lookUp = (words: ReadonlyArray<string>) =>
     if (wanted === errorList.name) return { errors };
     const near = [...formats, ...(yield* commandsOf(wanted.split(".")[0])).flatMap(publishedBy)];
     const found = near.find(({ name }) => name === wanted);
-    if (found) return { name: wanted, schema: toJsonSchema(found) };
+    if (found) return { name: wanted, schema: toJsonSchema(found.schema) };
     const all = [...formats, errorList, ...(yield* allCommands).flatMap(publishedBy)];
     if (words.length === 0) return { schemas: all.map(({ name, description }) => ({ name, description })) };
     const names = all.map(({ name }) => name);

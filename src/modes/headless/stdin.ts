@@ -1,6 +1,7 @@
 import type { Readable } from "node:stream";
 import * as Effect from "effect/Effect";
 import { describeFileError } from "../../platform/files.ts";
+import { nextTurn } from "../../platform/next-turn.ts";
 import { ZiError } from "../../protocol/errors.ts";
 import type { RunOptions } from "../../protocol/options.ts";
 import { Stdio } from "../../protocol/services/process.ts";
@@ -69,7 +70,7 @@ export const readStdin = (options: RunOptions): Effect.Effect<StdinInput, ZiErro
       if (kind === "socket" && !demanded && options.prompts.length > 0) {
         yield* Effect.sleep(socketPatienceMs);
         // On a busy machine the timer can fire before input that is already there has been looked at.
-        yield* Effect.async<void>((resume) => void setImmediate(resume, Effect.void));
+        yield* nextTurn;
         if (progress.bytes === 0) return { ...nothing, watch: failOnData(stream) };
       }
       while (Date.now() - progress.at < noticeAfterMs) yield* Effect.sleep(progress.at + noticeAfterMs - Date.now());
@@ -77,7 +78,7 @@ export const readStdin = (options: RunOptions): Effect.Effect<StdinInput, ZiErro
       return yield* Effect.never;
     });
     const input: StdinInput = yield* Effect.raceFirst(
-      Effect.map(readToEnd(stream, progress), (bytes) => ({ ...nothing, bytes })),
+      Effect.map(readToEnd(stream, progress), (bytes) => ({ bytes })),
       silence,
     );
     if (input.watch) {

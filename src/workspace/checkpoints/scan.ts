@@ -3,6 +3,7 @@ import { parse } from "node:path";
 import * as Effect from "effect/Effect";
 import * as Fiber from "effect/Fiber";
 import { tryFile } from "../../platform/files.ts";
+import { nextTurn } from "../../platform/next-turn.ts";
 import { findRepositoryRoot } from "../../platform/paths.ts";
 import type { ZiError } from "../../protocol/errors.ts";
 import type { Children } from "../../protocol/services/children.ts";
@@ -37,11 +38,8 @@ const makePacer = (): { readonly isDue: () => boolean; readonly pause: Effect.Ef
   let until = Date.now() + sliceMs;
   return {
     isDue: () => Date.now() > until,
-    pause: Effect.async<void>((resume) => {
-      setImmediate(() => {
-        until = Date.now() + sliceMs;
-        resume(Effect.void);
-      });
+    pause: Effect.map(nextTurn, () => {
+      until = Date.now() + sliceMs;
     }),
   };
 };
